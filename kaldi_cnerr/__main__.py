@@ -1,0 +1,3 @@
+from kaldi_cnerr.cli.main import run
+
+run()

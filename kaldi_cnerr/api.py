@@ -1,0 +1,75 @@
+"""The Python API: the commands' steps, as functions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.model.model import Model
+from kaldi_cnerr.model.storage import load_model
+from kaldi_cnerr.pipeline.applying import choose_scorer, write_ctm
+from kaldi_cnerr.pipeline.corpus import Corpus, Name
+from kaldi_cnerr.pipeline.options import Reading
+from kaldi_cnerr.pipeline.scoring import Score, score
+from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.scored import Scored, Utterance, Word
+
+__all__ = [
+    "InputError",
+    "Model",
+    "Reading",
+    "Score",
+    "Transcripts",
+    "Utterance",
+    "Word",
+    "apply",
+    "load_model",
+    "score",
+    "train",
+]
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    """What `apply` returns. Iterate over it for the utterances, in the order of the input."""
+
+    batches: list[Scored]
+    data: DataDir | None
+
+    def __iter__(self) -> Iterator[Utterance]:
+        for batch in self.batches:
+            yield from batch.utterances()
+
+    def __len__(self) -> int:
+        return sum(len(batch.networks.keys) for batch in self.batches)
+
+    def write_ctm(self, path: str | Path, *, drop_noise: bool = False) -> None:
+        write_ctm(self.batches, path, self.data, drop_noise)
+
+
+def train(
+    inputs: Name | Sequence[Name],
+    *,
+    lang: Name | None = None,
+    data: Name,
+    preset: str = "default",
+    reading: Reading | None = None,
+) -> Model:
+    """Train a model on decodes whose references are in the data directory's `text`."""
+    from kaldi_cnerr.pipeline.training import train_model
+
+    return train_model([Corpus(inputs, lang, data, reading)], preset)
+
+
+def apply(
+    inputs: Name | Sequence[Name],
+    *,
+    lang: Name | None = None,
+    data: Name | None = None,
+    model: Model | Name | None = None,
+    posterior: bool = False,
+    reading: Reading | None = None,
+) -> Transcripts:
+    """Give each word a confidence: from `model`, the plain posterior, or the built-in model."""
+    corpus = Corpus(inputs, lang, data, reading)
+    return Transcripts(list(choose_scorer(model, posterior).stream(corpus)), corpus.data)

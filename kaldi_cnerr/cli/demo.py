@@ -1,0 +1,28 @@
+"""Train, apply and score on a small decode of synthetic speech that ships with the package."""
+
+from argparse import ArgumentParser, Namespace
+
+EXAMPLE = "kaldi-cnerr demo -o demo"
+
+_SENTENCES = 4
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="DIR", help="keep the model and the CTMs here")
+
+
+def run(arguments: Namespace) -> None:
+    from kaldi_cnerr.pipeline.demo import run_demo
+
+    demo = run_demo(arguments.output)
+    print("\nWords in [brackets] are more likely wrong than right.\n")
+    for utterance in demo.utterances[:_SENTENCES]:
+        marked = (
+            f"[{word.text} {word.confidence:.2f}]" if word.confidence < 0.5 else word.text
+            for word in utterance.words
+        )
+        print(f"  said   {' '.join(demo.references[utterance.id])}\n  heard  {' '.join(marked)}\n")
+    print(f"{'':<11}{'WER %':>7}{'NCE':>8}{'CER %':>8}{'AP of errors':>14}")
+    for name, score in demo.scores.items():
+        print(f"{name:<11}{score.wer:7.1f}{score.nce:8.3f}{score.cer:8.1f}{score.ap_err:14.3f}")
+    print("\nHigher NCE and AP are better. The speech is synthetic: expect other figures on yours.")

@@ -1,0 +1,83 @@
+"""The entry point. A command is a module with `configure(parser)` and `run(arguments)`."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kaldi_cnerr import __version__
+from kaldi_cnerr.errors import InputError
+
+COMMANDS = {
+    "demo": "train, apply and score on a small example",
+    "train": "train a model on decodes that have references",
+    "apply": "write a CTM with a confidence for each word",
+    "score": "measure a CTM's words and confidences against references",
+}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kaldi-cnerr",
+        description="Tell which recognised words are wrong.",
+        epilog="Start with 'kaldi-cnerr demo'. Each command's --help has an example.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        module = import_module(f"kaldi_cnerr.cli.{name.replace('-', '_')}")
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            description=module.__doc__,
+            epilog=f"example:\n  {module.EXAMPLE}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    arguments = build_parser().parse_args(argv)
+    from kaldi_cnerr.cli.messages import showing_messages
+
+    with showing_messages() as logger:
+        try:
+            _check_compiled()
+            arguments.run(arguments)
+            sys.stdout.flush()
+            return 0
+        except InputError as error:
+            logger.error(error)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 128 + signal.SIGPIPE
+        except OSError as fault:
+            logger.error(f"{fault.filename or 'input or output'}: {fault.strerror}.")
+        except MemoryError:
+            logger.error("out of memory. Prune the lattices with --beam, or use fewer --jobs.")
+    return 1
+
+
+def _check_compiled() -> None:
+    """`python -m` in a checkout finds the sources there, before any installed copy."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    if not any(name.endswith(".so") for name in os.listdir(os.path.join(package, "lattice"))):
+        remedy = "Run 'pip install -e .' in the checkout, or work from another directory"
+        raise InputError(package, "its kernels are not compiled", remedy)
+
+
+def run() -> None:
+    # Our matrices are small. BLAS threads would only spin, on cores that other jobs need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for signum in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(signum) != signal.SIG_IGN:
+            # Leaving by an exception removes unfinished outputs and ends child processes.
+            signal.signal(signum, lambda number, _: sys.exit(128 + number))
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    sys.exit(main())

@@ -1,0 +1,69 @@
+"""Ragged columns: group i of a flat array is `values[offsets[i]:offsets[i + 1]]`."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints: TypeAlias = NDArray[np.int32]
+Floats: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
+Column: TypeAlias = NDArray[Any]
+
+
+def ints(values: ArrayLike) -> Ints:
+    return np.ascontiguousarray(values, np.int32)
+
+
+def floats(values: ArrayLike) -> Floats:
+    return np.ascontiguousarray(values, np.float64)
+
+
+def offsets_of(sizes: ArrayLike) -> Ints:
+    return ints(np.concatenate(([0], np.cumsum(sizes))))
+
+
+def owners(offsets: Ints) -> Ints:
+    """The group of each element."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def spans(starts: Column, sizes: Column) -> Column:
+    """The ranges `start : start + size`, end to end."""
+    offsets = offsets_of(sizes)
+    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def kept_offsets(offsets: Ints, kept: Column) -> Ints:
+    """The offsets of what remains when only the elements at these rising indices are kept."""
+    return ints(np.searchsorted(kept, offsets))
+
+
+def reduce_groups(operation: np.ufunc, values: Column, offsets: Ints, empty: float = 0) -> Column:
+    """Each group's sum, maximum or the like."""
+    filled = offsets[1:] > offsets[:-1]
+    reduced = operation.reduceat(values, offsets[:-1][filled])
+    result = np.full(len(filled), empty, reduced.dtype)
+    result[filled] = reduced
+    return result
+
+
+def group_means(values: Column, offsets: Ints) -> Floats:
+    return reduce_groups(np.add, values, offsets) / np.maximum(np.diff(offsets), 1)
+
+
+def group_argmax(values: Column, offsets: Ints) -> Column:
+    """The index of the first greatest element of each group. No group may be empty."""
+    greatest = np.repeat(reduce_groups(np.maximum, values, offsets), np.diff(offsets))
+    winners = np.flatnonzero(values == greatest)
+    return winners[np.searchsorted(winners, offsets[:-1])]
+
+
+def shifted(values: Column, offsets: Ints, step: int, fill: float = 0) -> Column:
+    """Each element's neighbour `step` places on, or `fill` where that leaves its group."""
+    result = np.roll(values, -step, axis=0)
+    starts, ends = offsets[:-1], offsets[1:]
+    for distance in range(abs(step)):
+        edge = ends - 1 - distance if step > 0 else starts + distance
+        result[edge[ends - starts > distance]] = fill
+    return result

@@ -1,0 +1,1 @@
+"""From lattices to confusion networks: pruning, word alignment and consensus."""

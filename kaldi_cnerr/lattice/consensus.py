@@ -1,0 +1,329 @@
+# cython: boundscheck=False
+"""Minimum Bayes risk decoding, which yields a confusion network as it goes.
+
+After Xu, Povey, Mangu and Zhu, "Minimum Bayes risk decoding and system combination based on a
+recursion for edit distance" (2011). The hypothesis is a row of slots, with a null slot on each side
+of every word. A forward pass finds, for each state, the expected edit distance between the paths
+into it and each prefix of the hypothesis. A backward pass traces the alignments, and credits each
+arc's word to a slot. Each slot then takes its likeliest word, and we repeat until none changes.
+
+We depart from the paper in two ways, both for speed. A state keeps only a band of prefixes around
+its own time, so work is linear in the utterance's length. And a distance is stored less the cost of
+deleting the whole prefix, which makes deletions free and each row a running minimum.
+"""
+
+from dataclasses import dataclass
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libcpp.vector import vector
+
+from kaldi_cnerr.columns import Flags, Floats, Ints, ints
+from kaldi_cnerr.lattice.arrays import Lattices
+
+IntView = cython.typedef(cython.int[::1])
+FloatView = cython.typedef(cython.double[::1])
+FlagView = cython.typedef(cython.uchar[::1])
+
+NONE = cython.declare(cython.int, -1)
+# A hair dearer than filling a null slot, so that an inserted word is credited to one if it can be.
+INSERTION = cython.declare(cython.double, 1 + 1e-5)
+# Closer than this is a tie, which a fixed rule breaks rather than rounding noise.
+TIE = cython.declare(cython.double, 1e-9)
+MAX_ROUNDS = cython.declare(cython.int, 100)
+
+Slot = cython.struct(word=cython.int, arc=cython.int, last_credit=cython.int)
+# `owner` chains the credits of a slot, and is replaced by their entry when they are tallied.
+Credit = cython.struct(arc=cython.int, owner=cython.int, mass=cython.double)
+Entry = cython.struct(word=cython.int, arc=cython.int, mass=cython.double, peak=cython.double)
+CREDIT = np.dtype([("arc", np.int32), ("entry", np.int32), ("mass", np.float64)])
+ENTRY = np.dtype([("word", np.int32), ("arc", np.int32), ("mass", float), ("peak", float)])
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """Slots and entries as in `Networks`, and the arcs that each entry's mass came from."""
+
+    slot_offsets: Ints
+    entry_offsets: Ints
+    chosen: Ints
+    word: Ints
+    posterior: Floats
+    main_arc: Ints
+    """Per entry: the arc that gave it most. -1 for the null arc."""
+    credit_arc: Ints
+    credit_entry: Ints
+    credit_mass: Floats
+
+
+def find_consensus(
+    lattices: Lattices, shares: Floats, is_best: Flags, band: int, decode_mbr: bool
+) -> Consensus:
+    """Start from the best path. A path may stray `band` words from the hypothesis at its time."""
+    decoder = _Decoder(lattices, shares, band, decode_mbr)
+    offsets: IntView = lattices.offsets
+    on_best_path: FlagView = is_best.view(np.uint8)
+    slot_offsets: IntView = np.zeros_like(lattices.offsets)
+    with cython.nogil:
+        for index in range(offsets.shape[0] - 1):
+            if offsets[index] < offsets[index + 1]:
+                decoder.decode(offsets[index], offsets[index + 1], on_best_path)
+            slot_offsets[index + 1] = decoder.chosen.size()
+
+    entries = np.frombuffer(
+        _raw(decoder.entries.data(), decoder.entries.size() * ENTRY.itemsize), ENTRY
+    )
+    credits = np.frombuffer(
+        _raw(decoder.credits.data(), decoder.credits.size() * CREDIT.itemsize), CREDIT
+    )
+    return Consensus(
+        np.asarray(slot_offsets),
+        ints(np.append(np.flatnonzero(entries["word"] == 0), len(entries))),
+        np.frombuffer(_raw(decoder.chosen.data(), decoder.chosen.size() * 4), np.int32).copy(),
+        entries["word"].copy(),
+        entries["mass"].clip(0, 1),
+        entries["arc"].copy(),
+        credits["arc"].copy(),
+        credits["entry"].copy(),
+        credits["mass"].copy(),
+    )
+
+
+def credited(consensus: Consensus, weights: Floats, arc_values: Floats) -> Floats:
+    """Per entry: the sum over its credits of the credit's weight times its arc's value."""
+    arc: IntView = consensus.credit_arc
+    entry: IntView = consensus.credit_entry
+    weight: FloatView = weights
+    value: FloatView = arc_values
+    total: FloatView = np.zeros(len(consensus.word))
+    with cython.nogil:
+        for credit in range(arc.shape[0]):
+            total[entry[credit]] += weight[credit] * value[arc[credit]]
+    return np.asarray(total)
+
+
+@cython.cfunc
+def _raw(start: cython.p_void, size: cython.size_t) -> bytes:
+    return cython.cast(cython.p_char, start)[:size] if size else b""
+
+
+@cython.final
+@cython.cclass
+class _Decoder:
+    source: IntView
+    target: IntView
+    word: IntView
+    begin: IntView
+    frames: IntView
+    share: FloatView
+    entry_of_word: IntView
+    band: cython.int
+    decode_mbr: cython.bint
+
+    entries: vector[Entry]
+    credits: vector[Credit]
+    chosen: vector[cython.int]
+
+    first: cython.int
+    last: cython.int
+    final: cython.int
+    hypothesis: vector[cython.int]  # an arc for each word
+    midpoints: vector[cython.int]
+    slots: vector[Slot]  # from 1, so that prefix q ends with slot q
+    state_frame: vector[cython.int]
+    width: cython.int
+    lowest: vector[cython.int]  # per state: the first prefix of its band
+    distance: vector[cython.double]
+    mass: vector[cython.double]
+
+    def __init__(self, lattices: Lattices, shares: Floats, band: int, decode_mbr: bool) -> None:
+        self.source, self.target, self.word = lattices.source, lattices.target, lattices.word
+        self.begin, self.frames, self.share = lattices.begin, lattices.frames, shares
+        self.entry_of_word = np.zeros(lattices.word.max(initial=0) + 1, np.int32)
+        self.band, self.decode_mbr = band, decode_mbr
+        self.credits.reserve(2 * len(shares))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def decode(self, first: cython.int, last: cython.int, on_best_path: FlagView) -> cython.int:
+        self.first, self.last, self.final = first, last, self.target[last - 1]
+        self.state_frame.assign(self.final + 1, 0)
+        self.hypothesis.clear()
+        for arc in range(first, last):
+            self.state_frame[self.source[arc]] = self.begin[arc]
+            if on_best_path[arc] and self.word[arc]:
+                self.hypothesis.push_back(arc)
+        entries, credits, chosen = self.entries.size(), self.credits.size(), self.chosen.size()
+        for _ in range(MAX_ROUNDS):
+            self.entries.resize(entries)
+            self.credits.resize(credits)
+            self.chosen.resize(chosen)
+            self.lay_out_slots()
+            self.lay_out_bands()
+            self.forward()
+            self.backward()
+            if not self.tally():
+                break
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def lay_out_slots(self) -> cython.int:
+        self.slots.assign(2, Slot(0, NONE, NONE))
+        self.midpoints.clear()
+        midpoint: cython.int = 0
+        for arc in self.hypothesis:
+            self.slots.push_back(Slot(self.word[arc], arc, NONE))
+            self.slots.push_back(Slot(0, NONE, NONE))
+            midpoint = max(midpoint, self.begin[arc] + self.frames[arc] // 2)
+            self.midpoints.push_back(midpoint)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def lay_out_bands(self) -> cython.int:
+        prefixes: cython.int = self.slots.size()
+        words: cython.int = self.midpoints.size()
+        self.width = min(4 * self.band + 2, prefixes)
+        self.lowest.assign(self.final + 1, prefixes - self.width)
+        passed: cython.int = 0
+        for state in range(self.final):
+            frame = self.state_frame[state]
+            while passed < words and self.midpoints[passed] < frame:
+                passed += 1
+            while passed > 0 and self.midpoints[passed - 1] >= frame:
+                passed -= 1
+            self.lowest[state] = min(max(2 * (passed - self.band), 0), prefixes - self.width)
+        cells = cython.cast(cython.size_t, self.width) * (self.final + 1)
+        self.distance.assign(cells, 0)
+        self.mass.assign(cells, 0)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def row(self, cells: cython.p_double, state: cython.int) -> cython.p_double:
+        """A state's cells, indexed by prefix. Past its band the last distance holds."""
+        return cells + cython.cast(cython.Py_ssize_t, state) * self.width - self.lowest[state]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def filling(self, slot: cython.int, word: cython.int) -> cython.double:
+        """The cost of putting a word in a slot, less that of leaving the slot empty."""
+        return (slot & 1) - (self.slots[slot].word == word)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def forward(self) -> cython.int:
+        for arc in range(self.first, self.last):
+            word, share = self.word[arc], self.share[arc]
+            before = self.row(self.distance.data(), self.source[arc])
+            after = self.row(self.distance.data(), self.target[arc])
+            low, start = self.lowest[self.source[arc]], self.lowest[self.target[arc]]
+            high = low + self.width - 1
+            if word == 0:
+                for prefix in range(start, start + self.width):
+                    after[prefix] += share * before[min(prefix, high)]
+                continue
+            best: cython.double = INFINITY
+            shorter: cython.double = INFINITY
+            for prefix in range(low, start + self.width):
+                same = before[min(prefix, high)]
+                best = min(best, min(shorter + self.filling(prefix, word), same + INSERTION))
+                shorter = same
+                if prefix >= start:
+                    after[prefix] += share * best
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def backward(self) -> cython.int:
+        self.mass[self.mass.size() - 1] = 1
+        stop = self.last
+        for state in range(self.final, 0, -1):
+            start = stop
+            while start > self.first and self.target[start - 1] == state:
+                start -= 1
+            arrived = self.row(self.mass.data(), state)
+            for prefix in range(self.lowest[state], self.lowest[state] + self.width):
+                if arrived[prefix] > 0:
+                    for arc in range(start, stop):
+                        self.trace(arc, prefix, arrived[prefix] * self.share[arc])
+            stop = start
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def trace(self, arc: cython.int, prefix: cython.int, mass: cython.double) -> cython.int:
+        """Carry mass back along an arc by its best alignment: on a tie, the latest slot."""
+        word, state = self.word[arc], self.source[arc]
+        before = self.row(self.distance.data(), state)
+        low = self.lowest[state]
+        high = low + self.width - 1
+        slot: cython.int = 0
+        origin = min(prefix, high)
+        if word == 0:
+            if low < prefix <= high and before[prefix - 1] <= before[prefix] + TIE:
+                origin = prefix - 1
+        else:
+            best: cython.double = INFINITY
+            for end in range(prefix, low - 1, -1):
+                same = before[min(end, high)]
+                shorter = before[min(end - 1, high)] if end > low else INFINITY
+                if shorter + self.filling(end, word) < best - TIE:
+                    best, slot, origin = shorter + self.filling(end, word), end, min(end - 1, high)
+                if same + INSERTION < best - TIE:
+                    best, slot, origin = same + INSERTION, 0, min(end, high)
+                if shorter - 1 >= best - TIE:
+                    break
+        self.row(self.mass.data(), state)[origin] += mass
+        if slot:
+            self.credits.push_back(Credit(arc, self.slots[slot].last_credit, mass))
+            self.slots[slot].last_credit = self.credits.size() - 1
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def tally(self) -> cython.bint:
+        """Add the credits up into entries, and choose. Return whether the hypothesis changed."""
+        has_changed: cython.bint = False
+        self.hypothesis.clear()
+        for position in range(1, self.slots.size()):
+            slot = self.slots[position]
+            null: cython.int = self.entries.size()
+            self.entries.push_back(Entry(0, NONE, 1, 0))
+            if slot.word:
+                self.entry_of_word[slot.word] = null + 1
+                self.entries.push_back(Entry(slot.word, slot.arc, 0, 0))
+            index = slot.last_credit
+            while index != NONE:
+                credit = cython.address(self.credits[index])
+                word, index = self.word[credit.arc], credit.owner
+                if self.entry_of_word[word] == 0:
+                    self.entry_of_word[word] = self.entries.size()
+                    self.entries.push_back(Entry(word, credit.arc, 0, 0))
+                credit.owner = self.entry_of_word[word]
+                entry = cython.address(self.entries[credit.owner])
+                entry.mass += credit.mass
+                self.entries[null].mass -= credit.mass
+                if credit.mass > entry.peak:
+                    entry.arc, entry.peak = credit.arc, credit.mass
+
+            winner: cython.int = null + (slot.word != 0)
+            for index in range(null, cython.cast(cython.int, self.entries.size())):
+                self.entry_of_word[self.entries[index].word] = 0
+                if self.decode_mbr and self.entries[index].mass > self.entries[winner].mass + TIE:
+                    winner, has_changed = index, True
+            self.chosen.push_back(winner)
+            if winner != null:
+                self.hypothesis.push_back(self.entries[winner].arc)
+        return has_changed

@@ -1,0 +1,102 @@
+"""Turn word lattices into confusion networks, with the evidence that only a lattice has."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kaldi_cnerr.columns import Floats, Ints, offsets_of, spans
+from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.lattice.consensus import Consensus, credited, find_consensus
+from kaldi_cnerr.lattice.paths import arc_probabilities, best_paths
+from kaldi_cnerr.lattice.word_spans import WordSpans
+from kaldi_cnerr.network import Networks, Pronunciations, Vocabulary
+from kaldi_cnerr.settings import Settings
+
+RESCALINGS = {
+    "half": (0.5, 0.5),
+    "fifth": (0.2, 0.2),
+    "acoustic": (0.5, 0.1),
+    "graph": (0.15, 0.6),
+}
+"""Other (acoustic, graph) scales at which to weigh the entries, relative to the decode's."""
+
+BAND = 3
+"""How many words a path may stray from the transcript at the same time."""
+ROUGH_BAND = 12
+"""The same, where labels are not in step with their frames."""
+
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class WordLattices:
+    """Sorted lattices whose arcs are words, as nearly as could be managed."""
+
+    lattices: Lattices
+    vocabulary: Vocabulary
+    frame_shift: float
+    band: int
+    spans: WordSpans | None = None
+    phone_names: list[str] | None = None
+    base_phone: Ints | None = None
+
+
+def build_networks(source: WordLattices, settings: Settings, with_evidence: bool) -> Networks:
+    lattices = source.lattices
+    costs = lattices.costs(1 / settings.lmwt, 1, settings.wip)
+    shares, posteriors = arc_probabilities(lattices, costs)
+    is_best, _ = best_paths(lattices, costs)
+    consensus = find_consensus(lattices, shares, is_best, source.band, settings.decode_mbr)
+    has_mass = consensus.posterior > _TINY
+
+    def mean(values: Floats) -> Floats:
+        """Per entry, the average over its arcs."""
+        total = credited(consensus, consensus.credit_mass, values)
+        fallback = values[consensus.main_arc] if len(values) else total
+        return np.divide(total, consensus.posterior, out=fallback, where=has_mass)
+
+    networks = Networks(
+        lattices.keys,
+        source.vocabulary,
+        lattices.lengths * source.frame_shift,
+        consensus.slot_offsets,
+        consensus.entry_offsets,
+        consensus.chosen,
+        consensus.word,
+        consensus.posterior,
+        mean(lattices.begin * source.frame_shift),
+        mean(lattices.end * source.frame_shift),
+    )
+    if not with_evidence:
+        return networks
+
+    evidence = {
+        "acoustic_cost": mean(lattices.acoustic) / settings.lmwt,
+        "graph_cost": mean(lattices.graph),
+        "arcs": np.bincount(consensus.credit_entry, minlength=len(has_mass)).astype(float),
+    }
+    # An arc's slots hardly change with the scales, so its new posterior is split as the old was.
+    split = consensus.credit_mass / np.maximum(posteriors, _TINY)[consensus.credit_arc]
+    for name, (acoustic, graph) in RESCALINGS.items():
+        costs = lattices.costs(acoustic / settings.lmwt, graph, graph * settings.wip)
+        evidence[name] = credited(consensus, split, arc_probabilities(lattices, costs)[1])
+    return replace(networks, evidence=evidence, pronunciations=_pronunciations(source, consensus))
+
+
+def _pronunciations(source: WordLattices, consensus: Consensus) -> Pronunciations | None:
+    if source.spans is None or source.phone_names is None or source.base_phone is None:
+        return None
+    arcs = consensus.main_arc
+    span = source.lattices.detail[arcs]
+    counts = np.where(arcs < 0, 0, source.spans.phone_count[span])
+    offsets = offsets_of(counts)
+    phones = spans(source.spans.first_phone[span], counts)
+    begins = source.spans.phone_frame[phones]
+    ends = np.roll(begins, -1)
+    ends[offsets[1:][counts > 0] - 1] = source.lattices.end[arcs[counts > 0]]
+    return Pronunciations(
+        source.phone_names,
+        offsets,
+        source.base_phone[source.spans.phone[phones]],
+        (ends - begins) * source.frame_shift,
+    )

@@ -1,0 +1,86 @@
+# cython: boundscheck=True
+"""Find where phones begin among a lattice's transition-ids."""
+
+from dataclasses import dataclass
+
+import cython
+import numpy as np
+from cython.cimports.libcpp.vector import vector
+
+from kaldi_cnerr.columns import Flags, Ints
+from kaldi_cnerr.lattice.arrays import Lattices
+
+IntView = cython.typedef(cython.int[::1])
+FlagView = cython.typedef(cython.uchar[::1])
+
+# Where a path stands: in which phone, and by which HMM state it left that phone (0: not yet).
+Position = cython.struct(phone=cython.int, left_by=cython.int)
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """What each transition-id means. HMM states are Kaldi's transition-states, from 1."""
+
+    phone: Ints
+    loops_on: Ints
+    """The HMM state, if the transition is its self-loop; else 0."""
+    leaves_by: Ints
+    """The HMM state, if the transition ends the phone; else 0."""
+    may_be_subsampled: bool
+    """Whether a phone can pass in one frame, as in chain models."""
+
+
+@dataclass(frozen=True)
+class PhoneStarts:
+    offsets: Ints
+    """Arc to the phones that begin on it."""
+    phone: Ints
+    frame: Ints
+    is_consistent: Flags
+    """Per lattice: whether its transition-ids make up phones under this model."""
+
+
+def find_phone_starts(lattices: Lattices, transition_ids: Ints, model: Transitions) -> PhoneStarts:
+    """A phone runs to its last transition, and through the self-loops reordered after that."""
+    offsets: IntView = lattices.offsets
+    source: IntView = lattices.source
+    target: IntView = lattices.target
+    begin: IntView = lattices.begin
+    frames: IntView = lattices.frames
+    detail: IntView = lattices.detail
+    ids: IntView = transition_ids
+    phone_of: IntView = model.phone
+    loops_on: IntView = model.loops_on
+    leaves_by: IntView = model.leaves_by
+    start_offsets: IntView = np.zeros(len(source) + 1, np.int32)
+    start_phone: IntView = np.empty(len(ids) + 1, np.int32)
+    start_frame: IntView = np.empty(len(ids) + 1, np.int32)
+    is_consistent: FlagView = np.ones(len(lattices.keys), np.uint8)
+    positions: vector[Position]
+    count: cython.int = 0
+    with cython.nogil:
+        for lattice in range(offsets.shape[0] - 1):
+            first, last = offsets[lattice], offsets[lattice + 1]
+            positions.assign(last - first + 1, Position(0, -1))
+            mismatch: cython.int = 0
+            for arc in range(first, last):
+                phone, left_by = positions[source[arc]].phone, positions[source[arc]].left_by
+                first_id, first_frame = detail[arc], begin[arc]
+                for frame in range(frames[arc]):
+                    # Written without branches, which would be mispredicted at every phone.
+                    transition = ids[first_id + frame]
+                    is_start: cython.int = (left_by != 0) & (left_by != loops_on[transition])
+                    mismatch |= (phone ^ phone_of[transition]) & (is_start - 1)
+                    phone = phone_of[transition]
+                    left_by = (left_by & (is_start - 1)) | leaves_by[transition]
+                    start_phone[count], start_frame[count] = phone, first_frame + frame
+                    count += is_start
+                positions[target[arc]] = Position(phone, left_by)
+                start_offsets[arc + 1] = count
+            is_consistent[lattice] = mismatch == 0
+    return PhoneStarts(
+        np.asarray(start_offsets),
+        np.asarray(start_phone)[:count],
+        np.asarray(start_frame)[:count],
+        np.asarray(is_consistent).view(bool),
+    )

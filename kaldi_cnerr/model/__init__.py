@@ -1,0 +1,1 @@
+"""The CRF: encoding, training, inference, and the model on disk."""

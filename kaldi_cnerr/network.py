@@ -1,0 +1,129 @@
+"""The one data model: confusion networks, many utterances at a time, as flat columns."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kaldi_cnerr.columns import Column, Flags, Floats, Ints, group_argmax, kept_offsets, owners
+
+NULL = 0
+"""The word id of the null arc."""
+
+
+class Vocabulary:
+    """Spellings by word id. It grows as formats that spell their words out are read."""
+
+    def __init__(self, spellings: Iterable[str] = ("<eps>",), fillers: Iterable[str] = ()) -> None:
+        self.spellings = list(spellings)
+        self.fillers = frozenset(fillers)
+        """Words that stand for silence or noise."""
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {spelling: word for word, spelling in enumerate(self.spellings)}
+
+    def add(self, spelling: str) -> int:
+        word = self.ids.setdefault(spelling, len(self.spellings))
+        if word == len(self.spellings):
+            self.spellings.append(spelling)
+        return word
+
+    def spell(self, words: Column) -> list[str]:
+        return [self.spellings[word] for word in words.tolist()]
+
+    def map(self, words: Column, function: Callable[[str], float]) -> Column:
+        """`function` of each word's spelling, called once per distinct word."""
+        distinct, inverse = np.unique(words, return_inverse=True)
+        return np.array([function(spelling) for spelling in self.spell(distinct)])[inverse]
+
+
+@dataclass(frozen=True)
+class Pronunciations:
+    """The phones that each entry was most likely spoken with."""
+
+    names: list[str]
+    offsets: Ints
+    """Entry to phones."""
+    phone: Ints
+    """An index into `names`, which carry no word-position suffix."""
+    duration: Floats
+
+
+@dataclass(frozen=True)
+class Networks:
+    """An utterance is a run of slots, and a slot a set of competing entries.
+
+    A slot's first entry is its null arc, even where that has no mass. "Words" are the slots
+    whose chosen entry is not null: the transcript. Times are seconds, or NaN where unknown.
+    """
+
+    keys: list[str]
+    vocabulary: Vocabulary
+    duration: Floats
+    """Per utterance."""
+    slot_offsets: Ints
+    """Utterance to slots."""
+    entry_offsets: Ints
+    """Slot to entries."""
+    chosen: Ints
+    """Per slot: the entry in the transcript."""
+    word: Ints
+    posterior: Floats
+    start: Floats
+    end: Floats
+    evidence: Mapping[str, Floats] = field(default_factory=dict)
+    """Per entry: what else the input knew, such as acoustic costs."""
+    pronunciations: Pronunciations | None = None
+
+    @cached_property
+    def word_slots(self) -> Column:
+        return np.flatnonzero(self.word[self.chosen] != NULL)
+
+    @cached_property
+    def word_entries(self) -> Ints:
+        return self.chosen[self.word_slots]
+
+    @cached_property
+    def word_offsets(self) -> Ints:
+        """Utterance to words."""
+        return kept_offsets(self.slot_offsets, self.word_slots)
+
+    @cached_property
+    def word_utterances(self) -> Ints:
+        return owners(self.word_offsets)
+
+    @cached_property
+    def words(self) -> Ints:
+        return self.word[self.word_entries]
+
+    @cached_property
+    def entry_slots(self) -> Ints:
+        return owners(self.entry_offsets)
+
+    @cached_property
+    def rival_posterior(self) -> Floats:
+        """Per entry: its posterior, or 0 if it is chosen or null."""
+        posterior = self.posterior.copy()
+        posterior[self.chosen] = posterior[self.entry_offsets[:-1]] = 0
+        return posterior
+
+    @cached_property
+    def best_rivals(self) -> Column:
+        """Per word: the likeliest other word's entry, or the null arc if there is none."""
+        return group_argmax(self.rival_posterior, self.entry_offsets)[self.word_slots]
+
+    @cached_property
+    def is_filler(self) -> Flags:
+        """Per word."""
+        return self.vocabulary.map(self.words, self.vocabulary.fillers.__contains__).astype(bool)
+
+    @property
+    def is_timed(self) -> bool:
+        return not np.isnan(self.duration).any()
+
+    def sentences(self) -> list[list[str]]:
+        """Each utterance's words."""
+        spellings, offsets = self.vocabulary.spell(self.words), self.word_offsets.tolist()
+        return [spellings[offsets[i] : offsets[i + 1]] for i in range(len(self.keys))]

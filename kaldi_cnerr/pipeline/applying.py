@@ -1,0 +1,71 @@
+"""Give each word a confidence."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from kaldi_cnerr import features
+from kaldi_cnerr.errors import InputError, counted, some
+from kaldi_cnerr.features.table import Aids
+from kaldi_cnerr.model.model import ERROR, Model
+from kaldi_cnerr.model.storage import BUILT_IN, load_model
+from kaldi_cnerr.network import Networks
+from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.readers.data_dir import DataDir, whole_recording
+from kaldi_cnerr.scored import Scored
+from kaldi_cnerr.writers.ctm import CtmWriter
+from kaldi_cnerr.writers.output import open_output
+
+logger = logging.getLogger(__name__)
+
+LEAST_DOUBT = 1e-4
+"""A model's confidence stays this far inside (0, 1), so that it does when printed too."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores with a model or, given none, with the plain posterior."""
+
+    model: Model | None
+
+    def score(self, networks: Networks) -> Scored:
+        if self.model is None or not len(networks.words):
+            return Scored(networks, networks.posterior[networks.word_entries])
+        encoder = self.model.encoder
+        table = features.extract(networks, encoder.features, Aids())
+        if lacking := [name for name in encoder.features if name not in table]:
+            cause = f"the model needs features that this input cannot give: {some(lacking)}"
+            remedy = "Give the lattices with their final.mdl and lang, or train on input like this"
+            raise InputError(f"utterance {networks.keys[0]}", cause, remedy)
+        design = encoder.encode(table, len(networks.words))
+        doubt = self.model.heads[ERROR].probabilities(design, networks.word_offsets)
+        return Scored(networks, (1 - doubt).clip(LEAST_DOUBT, 1 - LEAST_DOUBT))
+
+    def stream(self, corpus: Corpus) -> Iterator[Scored]:
+        binding = self.model.settings if self.model else None
+        return corpus.scan(self.score, binding=binding, with_evidence=self.model is not None)
+
+
+def choose_scorer(model: Model | str | Path | None, posterior: bool) -> Scorer:
+    if posterior and model is not None:
+        raise InputError("--posterior", "cannot go with --model", "Give one of the two")
+    if posterior or isinstance(model, Model):
+        return Scorer(model if isinstance(model, Model) else None)
+    return Scorer(load_model(BUILT_IN if model is None else model))
+
+
+def write_ctm(
+    batches: Iterable[Scored], output: str | Path, data: DataDir | None, drop_noise: bool
+) -> None:
+    writer = CtmWriter(data.segment if data else whole_recording, drop_noise)
+    with open_output(output) as stream:
+        for scored in batches:
+            writer.add(scored)
+        writer.write(stream)
+    summary = f"{counted(writer.utterances, 'utterance')}, {counted(writer.words, 'word')}"
+    if drop_noise:
+        summary += f", {counted(writer.dropped, 'noise word')} dropped"
+    logger.info(f"{output}: {summary}")
+    if not writer.words:
+        logger.warning(f"{output} is empty: no utterance has a word in its transcript")

@@ -1,0 +1,89 @@
+"""A data directory. Each table is read when it is first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.readers.tables import Row, read_keyed
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """Where an utterance lies, by the names that a CTM uses."""
+
+    file: str
+    channel: str
+    start: float
+    end: float | None
+    recording: str
+
+
+def read_references(path: str | Path) -> dict[str, list[str]]:
+    """A Kaldi `text` file."""
+    references = {key: row.fields[1:] for key, row in read_keyed(path).items()}
+    if not references:
+        raise InputError(path, "is empty", "Give a file of 'utterance word...' lines")
+    return references
+
+
+class DataDir:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        if not self.path.is_dir():
+            raise InputError(path, "is not a directory", "Give --data a Kaldi data directory")
+
+    def table(self, name: str) -> dict[str, Row]:
+        """An optional table."""
+        return read_keyed(self.path / name) if (self.path / name).exists() else {}
+
+    @cached_property
+    def references(self) -> dict[str, list[str]]:
+        return read_references(self.path / "text")
+
+    @cached_property
+    def speakers(self) -> dict[str, str]:
+        rows = self.table("utt2spk")
+        for row in rows.values():
+            row.expect("utterance speaker", 2)
+        return {key: row.fields[1] for key, row in rows.items()}
+
+    @cached_property
+    def segments(self) -> dict[str, Segment]:
+        rows = self.table("segments")
+        channels = self.table("reco2file_and_channel") if rows else {}
+        for row in channels.values():
+            row.expect("recording file channel", 3)
+        return {key: self._segment(row, channels) for key, row in rows.items()}
+
+    def segment(self, key: str) -> Segment:
+        """With no `segments` file, an utterance is a recording of its own."""
+        if not self.segments:
+            return whole_recording(key)
+        if key not in self.segments:
+            remedy = "Give --data the directory that was decoded"
+            raise InputError(self.path / "segments", f"has no utterance {key}", remedy)
+        return self.segments[key]
+
+    @cached_property
+    def durations(self) -> dict[str, float]:
+        rows = self.table("utt2dur")
+        for row in rows.values():
+            row.expect("utterance seconds", 2)
+        timed = {key: s.end - s.start for key, s in self.segments.items() if s.end is not None}
+        return timed | {key: row.number(1, "duration") for key, row in rows.items()}
+
+    def _segment(self, row: Row, channels: dict[str, Row]) -> Segment:
+        row.expect("utterance recording start end", 4, 5)
+        recording, start, end = row.fields[1], row.number(2, "start"), row.number(3, "end")
+        if start < 0 or (end <= start and end != -1):  # -1 is Kaldi's "to the end"
+            raise row.error(f"the segment runs from {start} to {end}")
+        if channels and recording not in channels:
+            remedy = "Add it there, or remove that file"
+            raise row.error(f"reco2file_and_channel has no recording {recording}", remedy)
+        file, channel = channels[recording].fields[1:] if channels else (recording, "1")
+        return Segment(file, channel, start, None if end == -1 else end, recording)
+
+
+def whole_recording(key: str) -> Segment:
+    return Segment(key, "1", 0.0, None, key)

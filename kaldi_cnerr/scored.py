@@ -1,0 +1,61 @@
+"""Networks with a confidence for each word: what the writers take."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kaldi_cnerr.columns import Floats, shifted
+from kaldi_cnerr.network import Networks
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    start: float
+    """Seconds into the utterance."""
+    end: float
+    confidence: float
+    posterior: float
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    id: str
+    words: list[Word]
+
+
+@dataclass(frozen=True)
+class Scored:
+    networks: Networks
+    confidence: Floats
+
+    @cached_property
+    def times(self) -> tuple[Floats, Floats]:
+        """Each word's own times. Two that overlap share their span in proportion, as in Kaldi."""
+        networks = self.networks
+        starts, ends = networks.start[networks.word_entries], networks.end[networks.word_entries]
+        has_next = shifted(np.ones(len(starts), bool), networks.word_offsets, 1)
+        overlaps = np.flatnonzero(has_next & (ends > np.roll(starts, -1) + 1e-4)).tolist()
+        start, end, continues = starts.tolist(), ends.tolist(), has_next.tolist()
+        for word in overlaps:
+            while continues[word] and end[word] > start[word + 1]:
+                earliest = end[word - 1] if continues[word - 1] else 0
+                left = max(earliest, min(start[word], start[word + 1]))
+                right = max(end[word], end[word + 1])
+                own, other = end[word] - start[word], end[word + 1] - start[word + 1]
+                middle = left + (right - left) * own / (own + other) if own > 0 else left
+                start[word], end[word] = left, middle
+                start[word + 1], end[word + 1] = middle, right
+                word += 1
+        return np.array(start), np.array(end)
+
+    def utterances(self) -> Iterator[Utterance]:
+        networks = self.networks
+        columns = (*self.times, self.confidence, networks.posterior[networks.word_entries])
+        spellings = networks.vocabulary.spell(networks.words)
+        words = list(map(Word, spellings, *(column.tolist() for column in columns)))
+        for index, key in enumerate(networks.keys):
+            start, stop = networks.word_offsets[index : index + 2]
+            yield Utterance(key, words[start:stop])

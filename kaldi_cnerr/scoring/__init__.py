@@ -1,0 +1,1 @@
+"""Scoring against references: alignment, labels and metrics."""

@@ -1,0 +1,15 @@
+"""Words as text. Bytes that are not UTF-8 pass through unchanged, as surrogates."""
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def split(line: bytes) -> list[str]:
+    """Split on ASCII white space alone: a word may hold a no-break space."""
+    fields = line.split()
+    return decode(b" ".join(fields)).split(" ") if fields else []

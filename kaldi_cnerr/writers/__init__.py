@@ -1,0 +1,1 @@
+"""Writers: a module per output format."""
