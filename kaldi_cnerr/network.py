@@ -73,6 +73,8 @@ class Networks:
     posterior: Floats
     start: Floats
     end: Floats
+    times_are_exact: bool = True
+    """False if the times are unknown, or those of lattices that were not word-aligned."""
     evidence: Mapping[str, Floats] = field(default_factory=dict)
     """Per entry: what else the input knew, such as acoustic costs."""
     pronunciations: Pronunciations | None = None

@@ -16,7 +16,7 @@ def extract(networks: Networks, aids: Aids) -> Table:
     table: Table = {f"posterior_{name}": logit(evidence[name][entries]) for name in RESCALINGS}
     table["depth"] = np.log1p(arcs)
     table["graph_cost"] = evidence["graph_cost"][entries]
-    if networks.is_timed:
+    if networks.times_are_exact:
         duration = np.maximum(networks.end[entries] - networks.start[entries], 0.01)
         rate = evidence["acoustic_cost"][entries] / duration
         usual_rate = group_means(rate, networks.word_offsets)[networks.word_utterances]

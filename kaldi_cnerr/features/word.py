@@ -14,7 +14,7 @@ def extract(networks: Networks, aids: Aids) -> Table:
         "identity": Symbols(networks.words, networks.vocabulary),
         "letters": np.log(networks.vocabulary.map(networks.words, len)),
     }
-    if not networks.is_timed:
+    if not networks.times_are_exact:
         return table
     start, end = networks.start[entries], networks.end[entries]
     duration = np.log(np.maximum(end - start, 0.01))

@@ -59,4 +59,8 @@ class Lattices:
     def keep(self, wanted: Flags) -> "Lattices":
         """The wanted arcs of a sorted batch, to be sorted again."""
         arcs = np.flatnonzero(wanted)
-        return self.take(arcs, offsets=kept_offsets(self.offsets, arcs))
+        final = np.repeat(
+            reduce_groups(np.maximum, self.target, self.offsets), np.diff(self.offsets)
+        )
+        target = np.where(self.target == final, FINAL, self.target)[arcs]
+        return self.take(arcs, offsets=kept_offsets(self.offsets, arcs), target=target)

@@ -13,6 +13,7 @@ deleting the whole prefix, which makes deletions free and each row a running min
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import cython
 import numpy as np
@@ -22,9 +23,9 @@ from cython.cimports.libcpp.vector import vector
 from kaldi_cnerr.columns import Flags, Floats, Ints, ints
 from kaldi_cnerr.lattice.arrays import Lattices
 
-IntView = cython.typedef(cython.int[::1])
-FloatView = cython.typedef(cython.double[::1])
-FlagView = cython.typedef(cython.uchar[::1])
+IntView: Any = cython.typedef(cython.int[::1])
+FloatView: Any = cython.typedef(cython.double[::1])
+FlagView: Any = cython.typedef(cython.uchar[::1])
 
 NONE = cython.declare(cython.int, -1)
 # A hair dearer than filling a null slot, so that an inserted word is credited to one if it can be.
@@ -33,10 +34,10 @@ INSERTION = cython.declare(cython.double, 1 + 1e-5)
 TIE = cython.declare(cython.double, 1e-9)
 MAX_ROUNDS = cython.declare(cython.int, 100)
 
-Slot = cython.struct(word=cython.int, arc=cython.int, last_credit=cython.int)
+Slot: Any = cython.struct(word=cython.int, arc=cython.int, last_credit=cython.int)
 # `owner` chains the credits of a slot, and is replaced by their entry when they are tallied.
-Credit = cython.struct(arc=cython.int, owner=cython.int, mass=cython.double)
-Entry = cython.struct(word=cython.int, arc=cython.int, mass=cython.double, peak=cython.double)
+Credit: Any = cython.struct(arc=cython.int, owner=cython.int, mass=cython.double)
+Entry: Any = cython.struct(word=cython.int, arc=cython.int, mass=cython.double, peak=cython.double)
 CREDIT = np.dtype([("arc", np.int32), ("entry", np.int32), ("mass", np.float64)])
 ENTRY = np.dtype([("word", np.int32), ("arc", np.int32), ("mass", float), ("peak", float)])
 
@@ -58,16 +59,18 @@ class Consensus:
 
 
 def find_consensus(
-    lattices: Lattices, shares: Floats, is_best: Flags, band: int, decode_mbr: bool
+    lattices: Lattices, shares: Floats, is_best: Flags, bands: Ints, decode_mbr: bool
 ) -> Consensus:
-    """Start from the best path. A path may stray `band` words from the hypothesis at its time."""
-    decoder = _Decoder(lattices, shares, band, decode_mbr)
+    """Start from the best path. A lattice's band is how many words a path may stray."""
+    decoder = _Decoder(lattices, shares, decode_mbr)
+    band: IntView = bands
     offsets: IntView = lattices.offsets
     on_best_path: FlagView = is_best.view(np.uint8)
     slot_offsets: IntView = np.zeros_like(lattices.offsets)
     with cython.nogil:
         for index in range(offsets.shape[0] - 1):
             if offsets[index] < offsets[index + 1]:
+                decoder.band = band[index]
                 decoder.decode(offsets[index], offsets[index + 1], on_best_path)
             slot_offsets[index + 1] = decoder.chosen.size()
 
@@ -137,11 +140,11 @@ class _Decoder:
     distance: vector[cython.double]
     mass: vector[cython.double]
 
-    def __init__(self, lattices: Lattices, shares: Floats, band: int, decode_mbr: bool) -> None:
+    def __init__(self, lattices: Lattices, shares: Floats, decode_mbr: bool) -> None:
         self.source, self.target, self.word = lattices.source, lattices.target, lattices.word
         self.begin, self.frames, self.share = lattices.begin, lattices.frames, shares
         self.entry_of_word = np.zeros(lattices.word.max(initial=0) + 1, np.int32)
-        self.band, self.decode_mbr = band, decode_mbr
+        self.decode_mbr = decode_mbr
         self.credits.reserve(2 * len(shares))
 
     @cython.cfunc

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Floats, Ints, offsets_of, spans
+from kaldi_cnerr.columns import Flags, Floats, Ints, ints, offsets_of, spans
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.consensus import Consensus, credited, find_consensus
 from kaldi_cnerr.lattice.paths import arc_probabilities, best_paths
@@ -35,7 +35,8 @@ class WordLattices:
     lattices: Lattices
     vocabulary: Vocabulary
     frame_shift: float
-    band: int
+    is_aligned: Flags
+    """Per lattice: whether its labels are in step with their frames."""
     spans: WordSpans | None = None
     phone_names: list[str] | None = None
     base_phone: Ints | None = None
@@ -46,7 +47,8 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
     costs = lattices.costs(1 / settings.lmwt, 1, settings.wip)
     shares, posteriors = arc_probabilities(lattices, costs)
     is_best, _ = best_paths(lattices, costs)
-    consensus = find_consensus(lattices, shares, is_best, source.band, settings.decode_mbr)
+    bands = ints(np.where(source.is_aligned, BAND, ROUGH_BAND))
+    consensus = find_consensus(lattices, shares, is_best, bands, settings.decode_mbr)
     has_mass = consensus.posterior > _TINY
 
     def mean(values: Floats) -> Floats:
@@ -66,6 +68,7 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
         consensus.posterior,
         mean(lattices.begin * source.frame_shift),
         mean(lattices.end * source.frame_shift),
+        times_are_exact=source.spans is not None or bool(source.is_aligned.all()),
     )
     if not with_evidence:
         return networks

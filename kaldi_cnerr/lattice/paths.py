@@ -1,6 +1,8 @@
 # cython: boundscheck=False
 """Forward and backward passes over sorted lattices."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, exp, log
@@ -9,9 +11,9 @@ from cython.cimports.libcpp.vector import vector
 from kaldi_cnerr.columns import Flags, Floats
 from kaldi_cnerr.lattice.arrays import Lattices
 
-IntView = cython.typedef(cython.int[::1])
-FloatView = cython.typedef(cython.double[::1])
-FlagView = cython.typedef(cython.uchar[::1])
+IntView: Any = cython.typedef(cython.int[::1])
+FloatView: Any = cython.typedef(cython.double[::1])
+FlagView: Any = cython.typedef(cython.uchar[::1])
 
 
 def best_paths(lattices: Lattices, costs: Floats) -> tuple[Flags, Floats]:
@@ -22,8 +24,8 @@ def best_paths(lattices: Lattices, costs: Floats) -> tuple[Flags, Floats]:
     cost: FloatView = costs
     is_best: FlagView = np.zeros(len(costs), np.uint8)
     slack: FloatView = np.empty_like(costs)
-    before: vector[cython.double]
-    after: vector[cython.double]
+    before = cython.declare(vector[cython.double])
+    after = cython.declare(vector[cython.double])
     with cython.nogil:
         for lattice in range(offsets.shape[0] - 1):
             first, last = offsets[lattice], offsets[lattice + 1]
@@ -53,8 +55,8 @@ def arc_probabilities(lattices: Lattices, costs: Floats) -> tuple[Floats, Floats
     cost: FloatView = costs
     share: FloatView = np.empty_like(costs)
     posterior: FloatView = np.empty_like(costs)
-    forward: vector[cython.double]
-    occupancy: vector[cython.double]
+    forward = cython.declare(vector[cython.double])
+    occupancy = cython.declare(vector[cython.double])
     with cython.nogil:
         for lattice in range(offsets.shape[0] - 1):
             first, last = offsets[lattice], offsets[lattice + 1]

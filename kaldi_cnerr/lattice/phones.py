@@ -2,6 +2,7 @@
 """Find where phones begin among a lattice's transition-ids."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cython
 import numpy as np
@@ -10,11 +11,11 @@ from cython.cimports.libcpp.vector import vector
 from kaldi_cnerr.columns import Flags, Ints
 from kaldi_cnerr.lattice.arrays import Lattices
 
-IntView = cython.typedef(cython.int[::1])
-FlagView = cython.typedef(cython.uchar[::1])
+IntView: Any = cython.typedef(cython.int[::1])
+FlagView: Any = cython.typedef(cython.uchar[::1])
 
 # Where a path stands: in which phone, and by which HMM state it left that phone (0: not yet).
-Position = cython.struct(phone=cython.int, left_by=cython.int)
+Position: Any = cython.struct(phone=cython.int, left_by=cython.int)
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def find_phone_starts(lattices: Lattices, transition_ids: Ints, model: Transitio
     start_phone: IntView = np.empty(len(ids) + 1, np.int32)
     start_frame: IntView = np.empty(len(ids) + 1, np.int32)
     is_consistent: FlagView = np.ones(len(lattices.keys), np.uint8)
-    positions: vector[Position]
+    positions = cython.declare(vector[Position])
     count: cython.int = 0
     with cython.nogil:
         for lattice in range(offsets.shape[0] - 1):

@@ -2,21 +2,23 @@
 """Put lattices in topological order, drop what lies on no path, and time their arcs."""
 
 from dataclasses import replace
+from typing import Any
 
 import cython
 import numpy as np
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.columns import reduce_groups
+from kaldi_cnerr.columns import Ints, reduce_groups
 from kaldi_cnerr.errors import FormatError
 from kaldi_cnerr.lattice.arrays import Lattices
 
-IntView = cython.typedef(cython.int[::1])
+IntView: Any = cython.typedef(cython.int[::1])
+IntRows: Any = cython.typedef(cython.int[:, ::1])
 
 MAX_FRAMES = cython.declare(cython.int, 50_000_000)
 NONE = cython.declare(cython.int, -1)
 
-State = cython.struct(
+State: Any = cython.struct(
     last_arrival=cython.int,  # the head of a list that `earlier_arrival` continues
     departures=cython.int,
     reaches_final=cython.bint,
@@ -64,7 +66,7 @@ class _Sorter:
     target: IntView
     frames: IntView
     earlier_arrival: IntView
-    sorted_arcs: cython.int[:, ::1]  # type: ignore[valid-type]
+    sorted_arcs: IntRows
     count: cython.int
     states: vector[State]
     backwards: vector[cython.int]
@@ -74,7 +76,7 @@ class _Sorter:
         self.earlier_arrival = np.empty_like(lattices.source)
         self.sorted_arcs = np.empty((4, len(lattices.source)), np.int32)
 
-    def sort(self, lattices: Lattices) -> "np.typing.NDArray[np.int32]":
+    def sort(self, lattices: Lattices) -> Ints:
         offsets: IntView = lattices.offsets
         initial: IntView = lattices.initial
         sorted_offsets: IntView = np.zeros_like(lattices.offsets)

@@ -7,6 +7,7 @@ opens with a whole word. A state of the new lattice is an old state and what is 
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cython
 import numpy as np
@@ -19,10 +20,10 @@ from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
 from kaldi_cnerr.lattice.phones import PhoneStarts
 
-IntView = cython.typedef(cython.int[::1])
-FloatView = cython.typedef(cython.double[::1])
-FlagView = cython.typedef(cython.uchar[::1])
-Hash = cython.typedef(cython.ulonglong)
+IntView: Any = cython.typedef(cython.int[::1])
+FloatView: Any = cython.typedef(cython.double[::1])
+FlagView: Any = cython.typedef(cython.uchar[::1])
+Hash: Any = cython.typedef(cython.ulonglong)
 
 NONE = cython.declare(cython.int, -1)
 NONWORD = cython.declare(cython.int, Place.NONWORD)
@@ -36,9 +37,9 @@ WORDS_CHECKED = cython.declare(cython.int, 20)
 WORK_PER_ARC = cython.declare(cython.longlong, 3000)
 MAX_WORK = cython.declare(cython.longlong, 200_000_000)
 
-Phone = cython.struct(phone=cython.int, frame=cython.int)
+Phone: Any = cython.struct(phone=cython.int, frame=cython.int)
 # A place in the old lattice, with the backlog and the costs gathered since the last cut.
-Walk = cython.struct(
+Walk: Any = cython.struct(
     state=cython.int,
     first_phone=cython.int,
     phones=cython.int,
@@ -47,9 +48,9 @@ Walk = cython.struct(
     graph=cython.double,
     acoustic=cython.double,
 )
-Node = cython.struct(walk=Walk, backlog=Hash, sibling=cython.int, last_arrival=cython.int)
-OldState = cython.struct(frame=cython.int, first_departure=cython.int, last_node=cython.int)
-Span = cython.struct(
+Node: Any = cython.struct(walk=Walk, backlog=Hash, sibling=cython.int, last_arrival=cython.int)
+OldState: Any = cython.struct(frame=cython.int, first_departure=cython.int, last_node=cython.int)
+Span: Any = cython.struct(
     source=cython.int,
     target=cython.int,
     word=cython.int,
@@ -183,7 +184,7 @@ class _Cutter:
     @cython.exceptval(-1)
     def copy(self, first: cython.int, last: cython.int, spans_before: cython.int) -> cython.int:
         self.spans.resize(spans_before)
-        span: Span
+        span = cython.declare(Span)
         for arc in range(first, last):
             span.source, span.target, span.word = self.source[arc], self.target[arc], self.word[arc]
             span.frames, span.first_phone, span.phones = self.frames[arc], 0, 0
@@ -258,7 +259,7 @@ class _Cutter:
         at_end: cython.bint = walk.state == self.final
         if walk.phones == 0 and at_end:
             # A decoder that stops in mid-sentence can leave one label with no frames.
-            if walk.words > 1:
+            if walk.words > (not self.has_forked):
                 return self.dead_end()
             return self.cut(walk, 0, walk.words == 1)
         if walk.phones > 0 and (
@@ -404,7 +405,7 @@ class _Cutter:
         rest.first_phone, rest.phones = walk.first_phone + length, walk.phones - length
         rest.first_word, rest.words = walk.first_word + has_label, walk.words - has_label
         rest.graph = rest.acoustic = 0
-        span: Span
+        span = cython.declare(Span)
         span.source, span.target = self.node, self.node_for(rest)
         span.word = self.labels[walk.first_word] if has_label else 0
         span.frames = self.backlog_frame(rest) - self.backlog_frame(walk)

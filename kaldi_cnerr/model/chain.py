@@ -1,13 +1,15 @@
 # cython: boundscheck=False
 """Forward-backward over a linear chain with any number of labels."""
 
+from typing import Any
+
 import cython
 import numpy as np
 
 from kaldi_cnerr.columns import Floats, Ints, floats
 
-IntView = cython.typedef(cython.int[::1])
-Matrix = cython.typedef(cython.double[:, ::1])
+IntView: Any = cython.typedef(cython.int[::1])
+Matrix: Any = cython.typedef(cython.double[:, ::1])
 
 
 def forward_backward(scores: Floats, transitions: Floats, offsets: Ints) -> tuple[Floats, Floats]:

@@ -68,7 +68,7 @@ class Trainer:
 
         count = self._label_count
         weights = np.zeros((len(self._encoder.owner) * len(CONTEXT), count))
-        bias = np.array([0 if str(label) in learnt.labels else _NEVER for label in range(count)])
+        bias = np.array([0.0 if str(label) in learnt.labels else _NEVER for label in range(count)])
         transitions = np.zeros((count, count))
         for (name, label), weight in learnt.state_features.items():
             if name == _BIAS:

@@ -15,7 +15,8 @@ from kaldi_cnerr.settings import Settings
 from kaldi_cnerr.writers.output import open_output
 
 KIND, VERSION = "kaldi-cnerr-model", 1
-BUILT_IN = Path(__file__).parents[1] / "data" / "built-in.model"
+BUILT_IN = Path(__file__).parents[1] / "data" / "built-in"
+_RICHEST_FIRST = ("aligned", "lattice")
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -51,6 +52,11 @@ def load_model(path: str | Path) -> Model:
                 raise FormatError("is empty or damaged") from None
     except OSError as fault:
         raise InputError(path, f"cannot be read: {fault.strerror}", remedy) from None
+
+
+def load_built_in() -> list[Model]:
+    """The built-in model has a variant for each kind of input."""
+    return [load_model(BUILT_IN / f"{kind}.model") for kind in _RICHEST_FIRST]
 
 
 def _assemble(meta: dict[str, Any], arrays: dict[str, Column]) -> Model:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from kaldi_cnerr import features
 from kaldi_cnerr.errors import InputError, counted, some
-from kaldi_cnerr.features.table import Aids
+from kaldi_cnerr.features.table import Aids, Table
 from kaldi_cnerr.model.model import ERROR, Model
-from kaldi_cnerr.model.storage import BUILT_IN, load_model
+from kaldi_cnerr.model.storage import load_built_in, load_model
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.readers.data_dir import DataDir, whole_recording
@@ -25,34 +25,38 @@ LEAST_DOUBT = 1e-4
 
 @dataclass(frozen=True)
 class Scorer:
-    """Scores with a model or, given none, with the plain posterior."""
+    """Scores with the first model that the input has the features for, or with the posterior."""
 
-    model: Model | None
+    models: list[Model]
 
     def score(self, networks: Networks) -> Scored:
-        if self.model is None or not len(networks.words):
+        if not self.models or not len(networks.words):
             return Scored(networks, networks.posterior[networks.word_entries])
-        encoder = self.model.encoder
-        table = features.extract(networks, encoder.features, Aids())
-        if lacking := [name for name in encoder.features if name not in table]:
-            cause = f"the model needs features that this input cannot give: {some(lacking)}"
-            remedy = "Give the lattices with their final.mdl and lang, or train on input like this"
-            raise InputError(f"utterance {networks.keys[0]}", cause, remedy)
-        design = encoder.encode(table, len(networks.words))
-        doubt = self.model.heads[ERROR].probabilities(design, networks.word_offsets)
+        table = features.extract(networks, self.models[0].encoder.features, Aids())
+        model = self._model_for(table, networks)
+        design = model.encoder.encode(table, len(networks.words))
+        doubt = model.heads[ERROR].probabilities(design, networks.word_offsets)
         return Scored(networks, (1 - doubt).clip(LEAST_DOUBT, 1 - LEAST_DOUBT))
 
     def stream(self, corpus: Corpus) -> Iterator[Scored]:
-        binding = self.model.settings if self.model else None
-        return corpus.scan(self.score, binding=binding, with_evidence=self.model is not None)
+        binding = self.models[0].settings if self.models else None
+        return corpus.scan(self.score, binding=binding, with_evidence=bool(self.models))
+
+    def _model_for(self, table: Table, networks: Networks) -> Model:
+        for model in self.models:
+            if not (lacking := [name for name in model.encoder.features if name not in table]):
+                return model
+        cause = f"the model needs features that this input cannot give: {some(lacking)}"
+        remedy = "Give the lattices with their final.mdl and lang, or train on input like this"
+        raise InputError(f"utterance {networks.keys[0]}", cause, remedy)
 
 
 def choose_scorer(model: Model | str | Path | None, posterior: bool) -> Scorer:
     if posterior and model is not None:
         raise InputError("--posterior", "cannot go with --model", "Give one of the two")
-    if posterior or isinstance(model, Model):
-        return Scorer(model if isinstance(model, Model) else None)
-    return Scorer(load_model(BUILT_IN if model is None else model))
+    if model is None:
+        return Scorer([] if posterior else load_built_in())
+    return Scorer([model if isinstance(model, Model) else load_model(model)])
 
 
 def write_ctm(

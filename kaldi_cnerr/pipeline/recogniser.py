@@ -9,7 +9,7 @@ import numpy as np
 from kaldi_cnerr.errors import InputError, blaming
 from kaldi_cnerr.lattice.alignment import align_words
 from kaldi_cnerr.lattice.arrays import Lattices
-from kaldi_cnerr.lattice.networks import BAND, ROUGH_BAND, WordLattices
+from kaldi_cnerr.lattice.networks import WordLattices
 from kaldi_cnerr.lattice.phones import Transitions
 from kaldi_cnerr.lattice.pruning import prune
 from kaldi_cnerr.lattice.sorting import sort_lattices
@@ -61,7 +61,7 @@ class Recogniser:
         lattices = prune(_sorted(raw), sweep)
         keys, lang = np.array(lattices.keys, object), self.lang
         health = Health(len(keys), pathless=keys[np.diff(lattices.offsets) == 0].tolist())
-        words = WordLattices(lattices, lang.vocabulary, self.frame_shift, ROUGH_BAND)
+        words = WordLattices(lattices, lang.vocabulary, self.frame_shift, np.zeros(len(keys), bool))
         if self.model is None or lang.lexicon is None:
             return words, health
 
@@ -72,7 +72,7 @@ class Recogniser:
         return replace(
             words,
             lattices=spans.lattices,
-            band=ROUGH_BAND if health.unaligned else BAND,
+            is_aligned=spans.is_aligned,
             spans=spans,
             phone_names=lang.phone_names,
             base_phone=lang.base_phone,

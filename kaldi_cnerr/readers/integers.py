@@ -1,13 +1,15 @@
 # cython: boundscheck=True
 """Parse rows of whole numbers. A lexicon has a million, and every job reads it."""
 
+from typing import Any
+
 import cython
 import numpy as np
 
 from kaldi_cnerr.columns import Ints
 from kaldi_cnerr.errors import FormatError
 
-IntView = cython.typedef(cython.int[::1])
+IntView: Any = cython.typedef(cython.int[::1])
 
 MAX_ID = cython.declare(cython.int, 50_000_000)
 

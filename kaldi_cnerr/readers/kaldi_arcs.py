@@ -1,6 +1,8 @@
 # cython: boundscheck=True
 """Parse the body of a Kaldi lattice, binary or text, into columns."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY
@@ -12,8 +14,8 @@ from kaldi_cnerr.columns import Ints, ints
 from kaldi_cnerr.errors import FormatError
 from kaldi_cnerr.lattice.arrays import Lattices
 
-IntView = cython.typedef(cython.int[::1])
-Size = cython.typedef(cython.Py_ssize_t)
+IntView: Any = cython.typedef(cython.int[::1])
+Size: Any = cython.typedef(cython.Py_ssize_t)
 
 FINAL = cython.declare(cython.int, -1)
 MAX_ID = cython.declare(cython.longlong, 2**31 - 3)
@@ -23,7 +25,7 @@ SPACE = cython.declare(cython.uchar, ord(" "))
 NEWLINE = cython.declare(cython.uchar, ord("\n"))
 ZERO = cython.declare(cython.uchar, ord("0"))
 
-Arc = cython.struct(
+Arc: Any = cython.struct(
     source=cython.int,
     target=cython.int,
     word=cython.int,

@@ -89,7 +89,7 @@ def parse_block(
 
 
 def _read_header(block: bytes, at: int) -> tuple[int, int, int, bool, bool]:
-    names = []
+    names: list[bytes] = []
     for _ in range(2):
         (length,) = struct.unpack_from("<I", block, at)
         names += struct.unpack_from(f"{min(length, 32)}s", block, at + 4)

@@ -72,7 +72,7 @@ def _parse_binary(head: bytes) -> _Parsed:
 
 def _parse_text(head: bytes) -> _Parsed:
     topology, rest = head.split(b"</Topology>")
-    hmms = {}
+    hmms: dict[int, _Hmm] = {}
     for entry in topology.split(b"<ForPhones>")[1:]:
         phones, states = entry.split(b"</ForPhones>")
         hmm = [

@@ -1,13 +1,15 @@
 # cython: boundscheck=False
 """Align hypotheses with references as sclite does, ties included."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.columns import Ints
 
-IntView = cython.typedef(cython.int[::1])
+IntView: Any = cython.typedef(cython.int[::1])
 
 DIAGONAL = cython.declare(cython.uchar, 0)
 INSERTION = cython.declare(cython.uchar, 1)
@@ -23,8 +25,8 @@ def align(
     rows: IntView = reference_offsets
     columns: IntView = hypothesis_offsets
     partner: IntView = np.full(len(hypotheses), -1, np.int32)
-    costs: vector[cython.int]
-    moves: vector[cython.uchar]
+    costs = cython.declare(vector[cython.int])
+    moves = cython.declare(vector[cython.uchar])
     i: cython.Py_ssize_t
     j: cython.Py_ssize_t
     with cython.nogil:

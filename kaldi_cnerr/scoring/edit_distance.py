@@ -1,14 +1,16 @@
 # cython: boundscheck=False
 """Levenshtein distance between short sequences, such as phones or letters."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.columns import Column, Floats, Ints, ints
 
-IntView = cython.typedef(cython.int[::1])
-FloatView = cython.typedef(cython.double[::1])
+IntView: Any = cython.typedef(cython.int[::1])
+FloatView: Any = cython.typedef(cython.double[::1])
 
 
 def similarities(symbols: Ints, offsets: Ints, these: Column, those: Column) -> Floats:
@@ -18,7 +20,7 @@ def similarities(symbols: Ints, offsets: Ints, these: Column, those: Column) -> 
     left: IntView = ints(these)
     right: IntView = ints(those)
     similarity: FloatView = np.empty(len(these))
-    row: vector[cython.int]
+    row = cython.declare(vector[cython.int])
     with cython.nogil:
         for pair in range(left.shape[0]):
             top, height = offset[left[pair]], offset[left[pair] + 1] - offset[left[pair]]

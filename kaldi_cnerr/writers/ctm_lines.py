@@ -1,13 +1,15 @@
 # cython: boundscheck=True
 """Print CTM lines from columns."""
 
+from typing import Any
+
 import cython
 from cython.cimports.libcpp.string import string
 
 from kaldi_cnerr.columns import Column, Ints
 
-IntView = cython.typedef(cython.int[::1])
-LongView = cython.typedef(cython.longlong[::1])
+IntView: Any = cython.typedef(cython.int[::1])
+LongView: Any = cython.typedef(cython.longlong[::1])
 
 
 def format_lines(
@@ -25,7 +27,7 @@ def format_lines(
     duration_of: LongView = duration
     word_of: IntView = word
     confidence_of: IntView = confidence
-    text: string
+    text = cython.declare(string)
     for line in range(track_of.shape[0]):
         text.append(cython.cast(string, tracks[track_of[line]]))
         _append_fixed(cython.address(text), start_of[line], 3)

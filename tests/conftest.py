@@ -1,0 +1,65 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support import EXAMPLE, Run
+
+import kaldi_cnerr
+from kaldi_cnerr.cli.main import main
+
+
+def _require(program, name):
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
+
+
+@pytest.fixture(scope="session")
+def kaldi():
+    _require("lattice-align-words", "Kaldi")
+
+
+@pytest.fixture(scope="session")
+def sclite():
+    _require("sctk", "NIST's sctk")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real decodes and users' files, which cannot be shipped."""
+    path = Path(__file__).parents[2] / "shared"
+    if not (path / "corpus").is_dir():
+        pytest.skip("the evaluation corpus is not beside the checkout")
+    return path
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Run a command in this process, in an empty directory."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Run(status, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """The path of a default model trained on the example."""
+    path = tmp_path_factory.mktemp("model") / "model"
+    kaldi_cnerr.train(
+        EXAMPLE / "exp/decode_train",
+        lang=EXAMPLE / "lang",
+        data=EXAMPLE / "data/train",
+        reading=kaldi_cnerr.Reading(lmwt=10),
+    ).save(path)
+    return path
+
+
+@pytest.fixture
+def example(tmp_path):
+    """A copy of the example, to be damaged."""
+    return shutil.copytree(EXAMPLE, tmp_path / "example")

@@ -1,0 +1,72 @@
+"""Our inference against CRFsuite's, and what training makes of little data."""
+
+import numpy as np
+import pycrfsuite
+import pytest
+from support import DECODE, EXAMPLE, LANG
+
+import kaldi_cnerr
+from kaldi_cnerr.columns import ints
+from kaldi_cnerr.features.table import Symbols
+from kaldi_cnerr.model import training
+from kaldi_cnerr.model.crfsuite import Trainer, item_sequence
+from kaldi_cnerr.model.encoding import fit_encoder
+from kaldi_cnerr.model.presets import Term
+from kaldi_cnerr.network import Vocabulary
+
+
+@pytest.mark.parametrize("label_count", [2, 4])
+def test_marginals_are_the_taggers(tmp_path, label_count):
+    rng = np.random.default_rng(label_count)
+    real, codes = rng.normal(-5, 2, 200), rng.integers(3, size=200)
+    labels = (real + codes + rng.normal(size=200)).astype(int) % label_count
+    table = {"real": real, "symbol": Symbols(codes, Vocabulary("xyz"))}
+    encoder = fit_encoder([Term("real"), Term("symbol", context=(-1, 0))], table)
+    design = encoder.encode(table, 200)
+    trainer = Trainer(encoder, label_count)
+    trainer.add(design, labels)
+    crf = trainer.train_into(tmp_path / "crf", c2=0.5)
+
+    tagger = pycrfsuite.Tagger()
+    tagger.open(str(tmp_path / "crf"))
+    tagger.set(item_sequence(encoder, design))
+    expected = [[tagger.marginal(str(y), t) for y in range(label_count)] for t in range(200)]
+    assert np.abs(crf.marginals(design, ints([0, 200])) - expected).max() < 1e-4
+
+
+def nce_on_test(tmp_path, **how):
+    kaldi_cnerr.apply(DECODE, lang=LANG, **how).write_ctm(tmp_path / "ctm")
+    return kaldi_cnerr.score(tmp_path / "ctm", EXAMPLE / "data/test/text").nce
+
+
+def train(data=EXAMPLE / "data/train"):
+    reading = kaldi_cnerr.Reading(lmwt=10)
+    return kaldi_cnerr.train(EXAMPLE / "exp/decode_train", lang=LANG, data=data, reading=reading)
+
+
+def test_models_beat_the_posterior(tmp_path, model):
+    assert nce_on_test(tmp_path, posterior=True) < 0
+    assert nce_on_test(tmp_path, model=model) > 0.25
+    assert nce_on_test(tmp_path) > 0.15
+
+
+def test_three_hundred_words_give_a_sane_model(tmp_path):
+    lines = (EXAMPLE / "data/train/text").read_text().splitlines(keepends=True)
+    (tmp_path / "text").write_text("".join(lines[::10]))
+    model = train(tmp_path)
+    assert model.training["words"] < 350
+    assert nce_on_test(tmp_path, model=model) > 0.2
+
+
+def test_averaged_shards_are_nearly_as_good_as_one(tmp_path, monkeypatch, model):
+    monkeypatch.setattr(training, "SHARD_WORDS", 1600)
+    assert nce_on_test(tmp_path, model=train()) > nce_on_test(tmp_path, model=model) - 0.03
+
+
+def test_a_model_knows_words_by_spelling_not_by_id(cli, example, model):
+    command = "apply", DECODE, "--model", model, "-o", "-", "--lang"
+    words = example / "lang/words.txt"
+    words.write_text(words.read_text().replace("\nTHE ", "\nTHQ "))
+    before, after = cli(*command, LANG).ctm, cli(*command, example / "lang").ctm
+    changed = {old.file for old, new in zip(before, after, strict=True) if old[5] != new[5]}
+    assert changed and changed <= {line.file for line in before if line.word == "THE"}
