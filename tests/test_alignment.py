@@ -6,7 +6,7 @@ import pytest
 MODEL = """<TransitionModel> <Topology> <TopologyEntry> <ForPhones> 1 2 3 </ForPhones>
 <State> 0 <PdfClass> 0 <Transition> 0 0.5 <Transition> 1 0.5 </State> <State> 1 </State>
 </TopologyEntry> </Topology> <Triples> 3 1 0 0 2 0 1 3 0 2 </Triples> <LogProbs> [ 0 ]"""
-WORDS = "<eps> 0\nsil 1\na 2\nab 3\nb 4\n"
+WORDS = "<eps> 0\nsil 1\na 2\nab 3\nb 4\n<sil> 5\n"
 LEXICON = "0 0 1\n1 1 1\n2 2 2\n2 2 2 3\n3 3 2 3\n4 4 3\n"
 
 
@@ -48,7 +48,7 @@ def test_a_last_word_cut_short_is_kept(align):
 
 
 def test_an_aligners_silence_label_is_no_word(align):
-    assert spans(align("0 1 3 0,0,2_1\n1 2 4 0,0,6_5\n2\n")) == [("b", 2, 2, 1)]
+    assert spans(align("0 1 5 0,0,2_1\n1 2 4 0,0,6_5\n2\n")) == [("b", 2, 2, 1)]
 
 
 def test_one_lattice_that_cannot_be_aligned_is_named_and_keeps_its_words(align):

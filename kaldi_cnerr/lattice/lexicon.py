@@ -31,3 +31,5 @@ class Lexicon:
     """Per phone: whether it may stand between words."""
     begins_word: Flags
     """Per phone: whether some word begins with it."""
+    is_filler: Flags
+    """Per word: whether it can be pronounced with silence and noise phones alone."""

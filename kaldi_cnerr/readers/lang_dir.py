@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.columns import Ints, ints, offsets_of, reduce_groups, spans
+from kaldi_cnerr.columns import Column, Ints, ints, offsets_of, reduce_groups, spans
 from kaldi_cnerr.errors import FormatError, InputError, blaming
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
 from kaldi_cnerr.network import NULL, Vocabulary
@@ -47,7 +47,7 @@ def read_lang(path: Path) -> Lang:
     phones = read_symbols(directory / "phones.txt") if (directory / "phones.txt").exists() else []
     lexicon = _read_lexicon(directory / "phones", len(vocabulary.spellings), len(phones))
     if lexicon is not None:
-        vocabulary.fillers = frozenset(vocabulary.spell(_fillers(directory / "phones", lexicon)))
+        vocabulary.fillers = frozenset(vocabulary.spell(np.flatnonzero(lexicon.is_filler)))
         phones += map(str, range(len(phones), len(lexicon.is_silence)))
     names, base_phone = np.unique([re.sub("_[BEIS]$", "", p) for p in phones], return_inverse=True)
     return Lang(path, vocabulary, lexicon, names.tolist(), ints(base_phone))
@@ -106,7 +106,13 @@ def _read_lexicon(directory: Path, word_count: int, phone_count: int) -> Lexicon
         is_silence[optional[optional < phone_count]] = True
         begins_word[values[first_phone[word != NULL]]] = True
     word_offsets = offsets_of(np.bincount(word, minlength=word_count))
-    return Lexicon(places, word_offsets, first_phone, length, values, is_silence, begins_word)
+    noises = np.r_[_phone_list(directory / "silence.csl"), np.flatnonzero(is_silence)]
+    is_filler = np.zeros(word_count, bool)
+    is_filler[word[_made_of(noises, values, first_phone, length)]] = True
+    is_filler[NULL] = False
+    return Lexicon(
+        places, word_offsets, first_phone, length, values, is_silence, begins_word, is_filler
+    )
 
 
 def _read_places(path: Path) -> dict[int, Place]:
@@ -125,12 +131,8 @@ def _phone_list(path: Path) -> Ints:
         return parse_integer_rows(read_text(path).replace(b":", b" ") if path.exists() else b"")[0]
 
 
-def _fillers(directory: Path, lexicon: Lexicon) -> Ints:
-    """The words that are pronounced with silence and noise phones alone."""
-    silence = _phone_list(directory / "silence.csl")
-    candidates = np.flatnonzero(np.isin(lexicon.phones[lexicon.first_phone], silence))
-    lengths = lexicon.length[candidates]
-    is_silent = np.isin(lexicon.phones[spans(lexicon.first_phone[candidates], lengths)], silence)
-    silent = candidates[reduce_groups(np.logical_and, is_silent, offsets_of(lengths))]
-    words = np.searchsorted(lexicon.word_offsets, silent, side="right") - 1
-    return ints(words[words != NULL])
+def _made_of(wanted: Column, phones: Ints, first_phone: Ints, length: Ints) -> Column:
+    """The pronunciations that have no phones but these."""
+    candidates = np.flatnonzero(np.isin(phones[first_phone], wanted))
+    is_wanted = np.isin(phones[spans(first_phone[candidates], length[candidates])], wanted)
+    return candidates[reduce_groups(np.logical_and, is_wanted, offsets_of(length[candidates]))]
