@@ -1,31 +1,99 @@
 """CTM files: file, channel, start, duration, word, and perhaps a confidence."""
 
 import math
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from kaldi_cnerr.readers.tables import read_rows
+import numpy as np
+
+from kaldi_cnerr.columns import Column, Floats, Ints, ints
+from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.readers.tables import Row, read_text
+from kaldi_cnerr.text import decode
+
+ALTERNATIVE_MARKS = ("<alt_begin>", "<alt>", "<alt_end>")
+"""In any case. Their rows are kept, with NaN for their numbers."""
+
+_Value = TypeVar("_Value", bound=Hashable)
 
 
-@dataclass(frozen=True, slots=True)
-class CtmWord:
-    start: float
-    duration: float
-    text: str
-    confidence: float
+@dataclass(frozen=True)
+class Ctm:
+    """The columns are in the order of the file."""
+
+    path: str | Path
+    tracks: list[tuple[str, str]]
+    """Each file and channel."""
+    vocabulary: list[str]
+    track: Ints
+    start: Floats
+    duration: Floats
+    word: Ints
+    confidence: Floats
     """NaN if the line has none."""
+    line: Ints
+    blank_lines: Ints
+
+    def error(self, row: int, cause: str, remedy: str) -> InputError:
+        return InputError(self.path, cause, remedy, f"line {self.line[row]}")
 
 
-def read_ctm(path: str | Path) -> dict[tuple[str, str], list[CtmWord]]:
-    """Words by file and channel, in order of time."""
-    tracks: dict[tuple[str, str], list[CtmWord]] = {}
-    for row in read_rows(path):
-        if row.fields[0].startswith(";;"):
-            continue
-        row.expect("file channel start duration word [confidence]", 5, 6)
-        confidence = row.number(5, "confidence") if len(row.fields) == 6 else math.nan
-        word = CtmWord(row.number(2, "start"), row.number(3, "duration"), row.fields[4], confidence)
-        tracks.setdefault((row.fields[0], row.fields[1]), []).append(word)
-    for words in tracks.values():
-        words.sort(key=lambda word: word.start)
-    return tracks
+def coded(values: Iterable[_Value]) -> tuple[list[_Value], Ints]:
+    """The distinct values, as they first appear, and each value's index among them."""
+    ids: dict[_Value, int] = {}
+    codes = ints([ids.setdefault(value, len(ids)) for value in values])
+    return list(ids), codes
+
+
+def read_ctm(path: str | Path) -> Ctm:
+    """Columns after the sixth, such as NIST's type and speaker, are passed over."""
+    data = read_text(path).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    fields = np.array(data.split(), object)
+    first, count, line, blank_lines = _rows(data)
+    for row in np.flatnonzero(count < 5):
+        short = Row(path, line[row], list(fields[first[row] :][: count[row]]))
+        short.expect("file channel start duration word [confidence]", 5, 6)
+    spellings, word = coded(fields[first + 4].tolist())
+    vocabulary = list(map(decode, spellings))
+    is_word = np.array([text.lower() not in ALTERNATIVE_MARKS for text in vocabulary], bool)[word]
+
+    def numbers(column: int, meaning: str, is_given: Column) -> Floats:
+        values, rows = np.full(len(first), math.nan), np.flatnonzero(is_given)
+        texts = fields[first[rows] + column]
+        try:
+            values[rows] = texts.astype(float)
+            is_sound = column == 5 or np.isfinite(values[rows]).all()
+        except ValueError:
+            is_sound = False
+        for row, text in () if is_sound else zip(rows, texts, strict=True):
+            if column < 5 or text.upper() != b"NA":
+                values[row] = Row(path, line[row], [decode(text)]).number(0, meaning)
+        return values
+
+    tracks, track = coded(zip(fields[first].tolist(), fields[first + 1].tolist(), strict=True))
+    return Ctm(
+        path,
+        [(decode(file), decode(channel)) for file, channel in tracks],
+        vocabulary,
+        track,
+        numbers(2, "start", is_word),
+        numbers(3, "duration", is_word),
+        word,
+        numbers(5, "confidence", is_word & (count > 5)),
+        ints(line),
+        ints(blank_lines),
+    )
+
+
+def _rows(data: bytes) -> tuple[Column, Column, Column, Column]:
+    """The first field, field count and line number of each row; then the blank lines."""
+    letters = np.frombuffer(b" " + data.removesuffix(b"\n") + b"\n" * bool(data), np.uint8)
+    is_space = (letters == ord(" ")) | ((letters >= ord("\t")) & (letters <= ord("\r")))
+    starts = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
+    ends = np.searchsorted(starts, np.flatnonzero(letters == ord("\n")))
+    count = np.diff(ends, prepend=0)
+    first, rows = ends - count, np.flatnonzero(count)
+    rows = rows[letters[starts[first[rows]]] != ord(";")]
+    return first[rows], count[rows], rows + 1, np.flatnonzero(count == 0) + 1

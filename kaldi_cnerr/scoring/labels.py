@@ -1,12 +1,17 @@
 """Which words of a transcript are wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Flags, Ints, ints, offsets_of
+from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of
+from kaldi_cnerr.errors import blaming
 from kaldi_cnerr.scoring.align import align
+from kaldi_cnerr.scoring.edit_distance import similarities
+from kaldi_cnerr.scoring.sentences import Sentences, plain_vocabulary
+
+TOO_LONG = "Cut it into shorter segments"
 
 
 @dataclass(frozen=True)
@@ -23,14 +28,35 @@ class Labels:
         return int(self.is_wrong.sum() + self.reference_offsets[-1] - (self.partner >= 0).sum())
 
 
-def label(references: Sequence[Sequence[str]], hypotheses: Sequence[Sequence[str]]) -> Labels:
+def label(
+    references: Sequence[Sequence[str]],
+    hypotheses: Sequence[Sequence[str]],
+    *,
+    by_spelling: bool = False,
+) -> Labels:
+    """Words are compared exactly. `by_spelling` settles ties for the likest substitutions."""
     ids: dict[str, int] = {}
 
-    def coded(sentences: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
+    def coded(sentences: Sequence[Sequence[str]]) -> Sentences:
         words = [ids.setdefault(word, len(ids)) for sentence in sentences for word in sentence]
-        return ints(words), offsets_of([len(sentence) for sentence in sentences])
+        return Sentences(ints(words), offsets_of([len(sentence) for sentence in sentences]))
 
-    reference, reference_offsets = coded(references)
-    hypothesis, hypothesis_offsets = coded(hypotheses)
-    partner = align(reference, reference_offsets, hypothesis, hypothesis_offsets)
-    return Labels(np.append(reference, -1)[partner] != hypothesis, partner, reference_offsets)
+    reference, hypothesis = coded(references), coded(hypotheses)
+    words = list(ids)
+    tie_break = _spelling_distances(words) if by_spelling and words else None
+    with blaming("the references", TOO_LONG):
+        partner, is_match, _ = align(reference, hypothesis, plain_vocabulary(words), tie_break)
+    return Labels(~is_match, partner, reference.offsets)
+
+
+def _spelling_distances(words: Sequence[str]) -> Callable[[Column, Column], Ints]:
+    letters, sizes = ints([*map(ord, "".join(words))]), ints([*map(len, words)])
+    offsets = offsets_of(sizes)
+
+    def distances(these: Column, those: Column) -> Ints:
+        longer = np.maximum.outer(sizes[these], sizes[those])
+        pairs = np.repeat(these, len(those)), np.tile(those, len(these))
+        alike = similarities(letters, offsets, *pairs).reshape(longer.shape)
+        return ints(np.rint((1 - alike) * longer))
+
+    return distances

@@ -1,0 +1,113 @@
+"""NIST's STM files: file, channel, speaker, start, end, perhaps <labels>, and a transcript."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kaldi_cnerr.errors import counted, some
+from kaldi_cnerr.readers.tables import Row
+
+logger = logging.getLogger(__name__)
+
+BRACE_MARKS = ("{ ", "/ ", "} ")
+"""Around and between alternatives. The space sets them apart from any word."""
+
+_TIME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_IGNORED = re.compile("IGNORE_TIME_SEGMENT_IN_SCORING|IGNORETIMESEGMENTINSCORING", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class StmSegment:
+    file: str
+    channel: str
+    speaker: str
+    end: float
+    words: list[str]
+    is_ignored: bool
+
+
+def is_stm(rows: Sequence[Row]) -> bool:
+    """Tell an STM from a Kaldi `text`, even one whose words are numbers."""
+    lines = [row.fields for row in rows if not _is_comment(row)]
+    sample = lines[:: len(lines) // 200 + 1]
+    timed = [f for f in sample if len(f) > 4 and _TIME.fullmatch(f[3]) and _TIME.fullmatch(f[4])]
+    if 2 * len(timed) < len(sample) or not timed:
+        return False
+    if len(lines) < len(rows) or len({fields[0] for fields in lines}) < len(lines):
+        return True
+    return len(timed) == len(sample) and all(map(_is_like_a_segment, timed))
+
+
+def _is_like_a_segment(fields: list[str]) -> bool:
+    file, channel, speaker, start, end = fields[:5]
+    if float(start) > float(end) or "." in channel:
+        return False
+    if len(channel) > 1:
+        return "." in start and "." in end and not _TIME.fullmatch(speaker)
+    return "." in start + end or speaker == file or not _TIME.fullmatch(speaker)
+
+
+def _is_comment(row: Row) -> bool:
+    return row.fields[0].startswith((";;", "**"))
+
+
+def parse_stm(rows: Sequence[Row]) -> list[StmSegment]:
+    segments, unclosed = [], []
+    for row in rows:
+        if _is_comment(row):
+            continue
+        if len(row.fields) < 5:
+            row.expect("file channel speaker start end [<labels>] words...", 5)
+        row.number(3, "start")
+        words = row.fields[5:]
+        if words and words[0].startswith("<"):
+            del words[0]
+        transcript = " ".join(words)
+        is_ignored = bool(_IGNORED.search(transcript))
+        if "{" in transcript and not is_ignored:
+            words, is_whole = _parse_braces(transcript, row)
+            unclosed += [] if is_whole else [row.line]
+        file, channel, speaker = row.fields[:3]
+        segments.append(StmSegment(file, channel, speaker, row.number(4, "end"), words, is_ignored))
+    if unclosed:
+        logger.warning(
+            f"{rows[0].file}: a {{ is never closed on {counted(len(unclosed), 'line')} "
+            f"({some(unclosed)}); as in sclite, the words from there on are left out"
+        )
+    return segments
+
+
+def _parse_braces(text: str, row: Row) -> tuple[list[str], bool]:
+    """The words and marks, and whether every brace was closed."""
+    tokens: list[str] = []
+    while text := text.lstrip(" "):
+        if not text.startswith("{"):
+            word, _, text = text.partition(" ")
+            if "{" in word:
+                raise row.error(f"the word {word} holds a {{", "Score against a Kaldi text instead")
+            tokens.append(word)
+            continue
+        cuts = [0, *_cuts(text)]
+        if text[cuts[-1]] != "}":
+            return tokens, False
+        choices = [text[cuts[i] + 1 : cuts[i + 1]] for i in range(len(cuts) - 1)]
+        choices = [choice for choice in choices if choice.strip(" ")]
+        if not choices:
+            raise row.error("a pair of braces holds no word", "Write @ for no word")
+        for index, choice in enumerate(choices):
+            tokens += [BRACE_MARKS[index > 0], *_parse_braces(choice, row)[0]]
+        tokens.append(BRACE_MARKS[2])
+        text = text[cuts[-1] + 1 :]
+    return tokens, True
+
+
+def _cuts(text: str) -> Iterator[int]:
+    """Where the slashes of the opening brace lie, and then its closing brace."""
+    depth = 0
+    for mark in re.finditer("[{/}]", text):
+        if depth == 1 and mark[0] != "{":
+            yield mark.start()
+        depth += (mark[0] == "{") - (mark[0] == "}")
+        if depth == 0:
+            return

@@ -1,0 +1,130 @@
+"""Judge each word of a CTM against references, as `sclite -F -D` does."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_cnerr.columns import Column, Flags, Floats, Ints, ints, offsets_of, owners
+from kaldi_cnerr.errors import InputError, blaming, counted, some
+from kaldi_cnerr.readers.ctm import Ctm, read_ctm
+from kaldi_cnerr.scoring.align import align
+from kaldi_cnerr.scoring.labels import TOO_LONG
+from kaldi_cnerr.scoring.placing import Placing, place_in_stm, place_in_text
+from kaldi_cnerr.scoring.references import (
+    References,
+    StmReferences,
+    TextReferences,
+    load_references,
+)
+from kaldi_cnerr.scoring.sentences import (
+    NULL_WORD,
+    OPTIONAL,
+    Sentences,
+    Vocabulary,
+    case_pair,
+    comparable,
+    marked_vocabulary,
+    plain_vocabulary,
+)
+
+__all__ = ["Judgement", "References", "judge", "load_references"]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    speakers: list[str]
+    counts: Ints
+    """Per speaker: correct, substituted, deleted and inserted words.
+
+    An optional word that was left out is correct, though it has no confidence. sclite takes the
+    baseline entropy of its NCE from these counts, and only the cross entropy from the words.
+    """
+    confidence: Floats
+    """Per hypothesis word; NaN where the CTM gives none."""
+    is_wrong: Flags
+    speaker: Ints
+
+
+def judge(
+    ctm: str | Path, references: References, *, present_only: bool, case_sensitive: bool
+) -> Judgement:
+    """`present_only` leaves out the references with no hypothesis."""
+    words = read_ctm(ctm)
+    speakers = references.speakers
+    if isinstance(references, StmReferences):
+        placing = place_in_stm(words, references, case_sensitive)
+        is_scored, read_words = ~references.is_ignored, marked_vocabulary
+        first: dict[str, str] = {}
+        speakers = [first.setdefault(comparable(name, case_sensitive), name) for name in speakers]
+    else:
+        assert isinstance(references, TextReferences)
+        placing = place_in_text(words, references)
+        is_scored, read_words = np.ones(len(speakers), bool), plain_vocabulary
+        if not case_sensitive and (pair := case_pair(words.vocabulary)):
+            logger.info(f"{ctm}: holds both {pair[0]} and {pair[1]}, so case counts")
+            case_sensitive = True
+    if placing.absent:
+        absent = counted(len(placing.absent), "reference")
+        fate = "left out" if present_only else "scored as deleted"
+        logger.warning(f"{ctm}: {absent} with no hypothesis, {fate}: {some(placing.absent)}")
+    if present_only:
+        if not len(placing.row):
+            raise InputError(ctm, "has no words, so no reference is present", "Use --mode all")
+        is_scored = is_scored & ~placing.is_absent
+    spellings = [*references.vocabulary, *words.vocabulary, "@"]
+    vocabulary = read_words([comparable(word, case_sensitive) for word in spellings])
+    with blaming(references.path, TOO_LONG):
+        return _judge(words, placing, references, vocabulary, speakers, is_scored)
+
+
+def _judge(
+    ctm: Ctm,
+    placing: Placing,
+    references: References,
+    vocabulary: Vocabulary,
+    speakers: list[str],
+    is_scored: Flags,
+) -> Judgement:
+    scored, kept = np.flatnonzero(is_scored), is_scored[placing.segment]
+    reference, token = references.sentences.select(scored), placing.token[kept]
+    hypothesis = Sentences(
+        ints(np.where(token < 0, token, token + len(references.vocabulary))),
+        offsets_of(np.bincount(placing.segment, minlength=len(speakers))[scored]),
+    )
+    partner, is_match, is_deleted = align(reference, hypothesis, vocabulary)
+
+    speakers = [speakers[segment] for segment in scored.tolist()]
+    index = {name: number for number, name in enumerate(sorted(set(speakers)))}
+    speaker = ints([index[name] for name in speakers])
+    skipper = speaker[owners(reference.offsets)][is_deleted]
+    skipped = vocabulary.kind[reference.tokens[is_deleted]]
+    said = np.flatnonzero(partner > -2)
+    said = said[vocabulary.kind[hypothesis.tokens[said]] != NULL_WORD]
+    word, sayer = hypothesis.tokens[said], speaker[owners(hypothesis.offsets)][said]
+    is_inserted, is_optional = partner[said] < 0, vocabulary.kind[word] & OPTIONAL > 0
+    is_wrong = ~(is_match[said] | (is_inserted & is_optional))
+    outcomes = (
+        np.concatenate((sayer[~is_wrong], skipper[skipped & OPTIONAL > 0])),
+        sayer[is_wrong & ~is_inserted],
+        skipper[skipped & (OPTIONAL | NULL_WORD) == 0],
+        sayer[is_wrong & is_inserted],
+    )
+    counts = ints(np.transpose([np.bincount(who, minlength=len(index)) for who in outcomes]))
+    # sclite's NCE passes over a word that is nothing but a ;tag.
+    is_rated = is_optional | (np.diff(vocabulary.letter_offsets)[word] > 0)
+    confidence = _confidences(ctm, placing.row[kept][said][is_rated])
+    return Judgement(list(index), counts, confidence, is_wrong[is_rated], sayer[is_rated])
+
+
+def _confidences(ctm: Ctm, rows: Column) -> Floats:
+    confidence = ctm.confidence[rows]
+    if (is_outside := (confidence < 0) | (confidence > 1)).any():
+        logger.warning(
+            f"{ctm.path}: {counted(int(is_outside.sum()), 'confidence')} outside 0 to 1, "
+            f"first on line {ctm.line[rows[is_outside]].min()}, taken as missing"
+        )
+    return np.where(is_outside, np.nan, confidence)

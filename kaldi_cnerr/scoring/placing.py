@@ -1,0 +1,157 @@
+"""Share a CTM's words out among the segments of its references."""
+
+import logging
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from kaldi_cnerr.columns import Column, Flags, Floats, Ints, ints
+from kaldi_cnerr.errors import InputError, counted, some
+from kaldi_cnerr.readers.ctm import ALTERNATIVE_MARKS, Ctm, coded
+from kaldi_cnerr.scoring.references import StmReferences, TextReferences, token_table
+from kaldi_cnerr.scoring.sentences import CLOSE, OPEN, OR, comparable
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Placing:
+    row: Column
+    """Rows of the CTM, by segment and then by time."""
+    token: Ints
+    """Per row: as in `Sentences`. The word just past the CTM's vocabulary is `@`."""
+    segment: Column
+    """Per row."""
+    is_absent: Flags
+    """Per segment: whether its reference has no hypothesis."""
+    absent: list[str]
+
+
+def _segments_of(midpoints: Floats, ends: Floats) -> Column:
+    """A word goes to the first segment that ends after its midpoint, but never goes back.
+
+    sclite holds the ends in single precision, which settles a midpoint on a boundary.
+    """
+    limits = np.maximum.accumulate(ends[:-1].astype(np.float32)).astype(float)
+    return np.searchsorted(limits, np.maximum.accumulate(midpoints), "right")
+
+
+def _run_edges(codes: Column) -> list[int]:
+    return [*np.flatnonzero(np.diff(codes, prepend=-1)).tolist(), len(codes)]
+
+
+def place_in_text(ctm: Ctm, references: TextReferences) -> Placing:
+    """The CTM may be keyed by utterance, or with `segments` by recording."""
+    for row in np.flatnonzero(np.isnan(ctm.start)).tolist():
+        raise ctm.error(row, "holds alternatives", "Score it against an STM")
+    index = {key: number for number, key in enumerate(references.utterances)}
+    recordings = _recordings(references)
+    targets, target = coded(
+        next((key for key in ((file, channel.lower()), (file, "")) if key in recordings), file)
+        for file, channel in ctm.tracks
+    )
+    target = target[ctm.track]
+    rows = np.lexsort((ctm.start, target))
+    segment = ints([index.get(key, -1) if isinstance(key, str) else -1 for key in targets])
+    segment, midpoints = segment[target[rows]], (ctm.start + ctm.duration / 2)[rows]
+    unknown = [key for key in targets if isinstance(key, str) and key not in index]
+    for key, (first, last) in zip(targets, pairwise(_run_edges(target[rows])), strict=True):
+        if isinstance(key, tuple):
+            keys = recordings[key]
+            ends = np.array([references.segments[name].end or np.inf for name in keys])
+            places = _segments_of(midpoints[first:last], ends)
+            segment[first:last] = ints([index.get(name, -1) for name in keys])[places]
+            unknown += [keys[at] for at in sorted(set(places.tolist())) if keys[at] not in index]
+    if unknown and (segment < 0).all():
+        remedy = "Give the references of the data that was decoded"
+        if not references.segments:
+            remedy += "; for a CTM keyed by recording, give --data, which has the segments"
+        raise InputError(ctm.path, f"none of its ids is in the references: {some(unknown)}", remedy)
+    if unknown:
+        ids = counted(len(unknown), "id")
+        logger.warning(f"{ctm.path}: {ids} not in {references.path}, left out: {some(unknown)}")
+    order = np.argsort(segment, kind="stable")[(segment < 0).sum() :]
+    rows, segment = rows[order], segment[order]
+    is_absent = np.bincount(segment, minlength=len(index)) == 0
+    absent = [references.utterances[at] for at in np.flatnonzero(is_absent)]
+    return Placing(rows, ctm.word[rows], segment, is_absent, absent)
+
+
+def _recordings(references: TextReferences) -> dict[tuple[str, str], list[str]]:
+    """Utterances in order of time, by file and channel; under no channel if any will do."""
+    tracks: dict[tuple[str, str], list[str]] = {}
+    recordings: dict[tuple[str, str], list[str]] = {}
+    for key, segment in sorted(references.segments.items(), key=lambda item: item[1].start):
+        tracks.setdefault((segment.file, segment.channel.lower()), []).append(key)
+        recordings.setdefault((segment.recording, ""), []).append(key)
+    return recordings | tracks
+
+
+def place_in_stm(ctm: Ctm, references: StmReferences, case_sensitive: bool) -> Placing:
+    """Both files are read once through, as sclite reads them, so their orders must agree."""
+    for line in ctm.blank_lines:
+        raise InputError(ctm.path, "is blank, which sclite refuses", "Remove it", f"line {line}")
+    names, codes = coded(references.tracks + ctm.tracks)
+    codes = coded(comparable(" ".join(name), case_sensitive) for name in names)[1][codes]
+    expected, found = codes[: len(references.tracks)], codes[len(references.tracks) :][ctm.track]
+    rows, token, starts, midpoints = _with_alternatives(ctm)
+    found, edges = found[rows], _run_edges(expected)
+    if len(set(expected.tolist())) < len(edges) - 1:
+        logger.warning(f"{references.path}: not sorted by file and channel, which inflates the WER")
+    runs = pairwise(edges)
+    order, segment = np.arange(len(rows)), np.empty(len(rows), int)
+    is_absent = np.ones(len(expected), bool)
+    is_timed = np.cumsum((token == OPEN).astype(int) - (token == CLOSE)) + (token < 0) == 0
+    for first, last in pairwise(_run_edges(found)):
+        run = next((run for run in runs if expected[run[0]] == found[first]), None)
+        if run is None:
+            raise _misfit(ctm, rows[first], references, found[first] in expected)
+        if (np.diff(starts[first:last][is_timed[first:last]]) < 0).any():
+            order[first:last] = first + np.argsort(starts[first:last], kind="stable")
+        ends = references.ends[run[0] : run[1]]
+        segment[first:last] = run[0] + _segments_of(midpoints[order[first:last]], ends)
+        is_absent[run[0] : run[1]] = False
+    if (np.diff(order) < 0).any():
+        logger.warning(f"{ctm.path}: not in order of time; scored as sclite would score it sorted")
+    absent = [" ".join(references.tracks[at]) for at in edges[:-1] if is_absent[at]]
+    return Placing(rows[order], token[order], segment, is_absent, absent)
+
+
+def _misfit(ctm: Ctm, row: int, references: StmReferences, is_known: bool) -> InputError:
+    name = "file {} channel {}".format(*ctm.tracks[ctm.track[row]])
+    if is_known:
+        remedy = "Sort both files with LC_ALL=C sort -s -k1,2"
+        return ctm.error(row, f"{name} is out of the order of {references.path}", remedy)
+    remedy = "Give the STM of the data that was decoded, and a CTM keyed by recording"
+    return ctm.error(row, f"{name} is not in {references.path}", remedy)
+
+
+def _with_alternatives(ctm: Ctm) -> tuple[Column, Ints, Floats, Floats]:
+    """Rows, tokens, starts and midpoints. A set of alternatives moves as one."""
+    token = token_table([word.lower() for word in ctm.vocabulary], ALTERNATIVE_MARKS)[ctm.word]
+    starts, midpoints = ctm.start.copy(), ctm.start + ctm.duration / 2
+    opened = None
+    marks = np.flatnonzero(token < 0)
+    for row in marks.tolist():
+        if (token[row] == OPEN) != (opened is None):
+            raise ctm.error(row, f"{ctm.vocabulary[ctm.word[row]]} is out of place", _LAYOUT)
+        if opened is None:
+            opened = row
+        elif token[row] == CLOSE:
+            group = slice(opened, row + 1)
+            if token[group].max() < 0 or len(set(ctm.track[group].tolist())) > 1:
+                raise ctm.error(row, "the alternatives have no word or change file", _LAYOUT)
+            starts[group] = np.fmin.reduce(starts[group])
+            midpoints[group], opened = np.fmax.reduce(midpoints[group]), None
+    if opened is not None:
+        raise ctm.error(opened, "<ALT_BEGIN> is never closed", _LAYOUT)
+    empty = marks[(token[marks] != OPEN) & (token[marks - 1] < 0)]
+    for row in empty[token[empty] == OR]:
+        # sclite loses the word that follows an empty alternative.
+        raise ctm.error(row, "an alternative before the last is empty", "Give it the word @")
+    rows = np.insert(np.arange(len(token)), empty, empty)
+    return rows, np.insert(token, empty, len(ctm.vocabulary)), starts[rows], midpoints[rows]
+
+
+_LAYOUT = "Write <ALT_BEGIN>, words, <ALT>, words, <ALT_END>, with no nesting"

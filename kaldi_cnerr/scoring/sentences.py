@@ -1,0 +1,84 @@
+"""Sentences and words as the aligner takes them, and which words count as the same."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaldi_cnerr.columns import Column, Floats, Ints, ints, offsets_of, spans
+from kaldi_cnerr.text import decode, encode
+
+OPEN, OR, CLOSE = -1, -2, -3
+"""The tokens around and between alternatives. No alternative is empty."""
+
+NULL_WORD, OPTIONAL, FRAGMENT = 1, 2, 4
+"""The bits of a word's kind: `@`, `(word)` and `wor-`."""
+
+_TAGS = re.compile(r"(?<!\\);.*")
+
+
+@dataclass(frozen=True)
+class Sentences:
+    tokens: Ints
+    """Indices of words, or `OPEN`, `OR` and `CLOSE`."""
+    offsets: Ints
+
+    def select(self, chosen: Column) -> "Sentences":
+        sizes = np.diff(self.offsets)[chosen]
+        return Sentences(self.tokens[spans(self.offsets[chosen], sizes)], offsets_of(sizes))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    key: Ints
+    """The same for words that are spelled the same."""
+    kind: Ints
+    skip_cost: Floats
+    """Of inserting or deleting the word."""
+    letters: Column
+    letter_offsets: Ints
+
+
+def comparable(word: str, case_sensitive: bool) -> str:
+    """Two words are the same if this is. sclite folds the case of ASCII letters alone."""
+    return word if case_sensitive else decode(encode(word).lower())
+
+
+def case_pair(words: Sequence[str]) -> tuple[str, str] | None:
+    """Two words that differ only by case, as in a Buckwalter vocabulary."""
+    seen: dict[str, str] = {}
+    for word in words:
+        first = seen.setdefault(comparable(word, False), word)
+        if first != word and comparable(first, True) != comparable(word, True):
+            return first, word
+    return None
+
+
+def plain_vocabulary(words: Sequence[str]) -> Vocabulary:
+    return _vocabulary(words, [0] * len(words))
+
+
+def marked_vocabulary(words: Sequence[str]) -> Vocabulary:
+    """Words as `sclite -F -D` reads them."""
+    parsed = [_unmarked(word) for word in words]
+    return _vocabulary([spelling for spelling, _ in parsed], [kind for _, kind in parsed])
+
+
+def _unmarked(word: str) -> tuple[str, int]:
+    if (";" in word or "\\" in word) and not word.startswith("{"):
+        word = _TAGS.sub("", word).replace("\\", "")
+    if len(word) > 1:
+        word = word.removesuffix("*")
+    if word.startswith("(") and word.endswith(")"):
+        return word[1:-1], OPTIONAL | FRAGMENT * word.endswith("-)")
+    return word, NULL_WORD if word == "@" else FRAGMENT * ("-" in (word[:1], word[-1:]))
+
+
+def _vocabulary(spellings: Sequence[str], kinds: Sequence[int]) -> Vocabulary:
+    keys: dict[str, int] = {}
+    key, kind = ints([keys.setdefault(word, len(keys)) for word in spellings]), ints(kinds)
+    skip_cost = np.select([kind & NULL_WORD > 0, kind & OPTIONAL > 0], [np.float32(0.001), 2], 3)
+    encoded = list(map(encode, spellings))
+    letters = np.frombuffer(bytearray().join(encoded), np.uint8)
+    return Vocabulary(key, kind, skip_cost.astype(float), letters, offsets_of([*map(len, encoded)]))
