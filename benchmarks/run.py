@@ -1,50 +1,51 @@
-"""Compare whole-process CPU time with Kaldi's, in paired runs.
+"""Time kaldi_cnerr beside its peers, and print a Markdown table.
 
-python benchmarks/run.py CORPUS_DIR
+Kaldi's programs and sctk must be on PATH. docs/benchmarks.md describes the corpus.
 """
 
+import argparse
 import os
-import statistics
-import subprocess
-import sys
+import re
+import shutil
 import tempfile
 from pathlib import Path
 
-PAIRS = 5
+from cases import all_cases
+from measure import row, run
 
 
-def measure(command: str) -> tuple[float, float]:
-    """CPU seconds of a shell command and its children, and the largest one's peak in MB."""
-    process = subprocess.Popen(["bash", "-o", "pipefail", "-c", command], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {command}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+def make_recipe(shared: Path, kaldi_root: Path) -> None:
+    """Lay a recipe out in the current directory. Steps write into exp/, so that is a copy."""
+    shutil.copytree(shared / "corpus/exp", "exp", copy_function=shutil.copyfile)
+    for directory in Path("exp").glob("**/"):
+        directory.chmod(0o755)
+    for name in "data", "lang", "lm", "pocketsphinx", "audio":
+        Path(name).symlink_to(shared / "corpus" / name)
+    Path("field").symlink_to(shared / "field")
+    for name in "steps", "utils":
+        Path(name).symlink_to(kaldi_root / "egs/wsj/s5" / name)
+    Path("path.sh").write_text(
+        f"export PATH=$PWD/utils:$PATH LC_ALL=C BENCH='{Path(__file__).parent}'\n"
+    )
+    run("kaldi-cnerr install-steps .")
 
 
-def main(corpus: Path, scratch: str) -> None:
-    for system, lmwt in ("nnet", 10), ("gmm", 15):
-        exp, lang = corpus / "exp" / system, corpus / "lang"
-        decodes = [*exp.glob("decode_*_train"), *exp.glob("decode_*_test")]
-        measure(
-            f"kaldi-cnerr train {exp}/decode_libri_train --lang {lang}"
-            f" --data {corpus}/data/libri_train -o {scratch}/model"
-        )
-        ours = (
-            f"kaldi-cnerr apply {' '.join(map(str, decodes))} --lang {lang}"
-            f" --model {scratch}/model -o {scratch}/ctm"
-        )
-        kaldi = (
-            f"gunzip -c {' '.join(f'{decode}/lat.*.gz' for decode in decodes)}"
-            f" | lattice-prune --inv-acoustic-scale={lmwt} --beam=5 ark:- ark:-"
-            f" | lattice-align-words {lang}/phones/word_boundary.int {exp}/final.mdl ark:- ark:-"
-            f" | lattice-to-ctm-conf --inv-acoustic-scale={lmwt} ark:- {scratch}/ctm"
-        )
-        pairs = [(measure(ours), measure(kaldi)) for _ in range(PAIRS)]
-        ratio = statistics.median(theirs[0] / own[0] for own, theirs in pairs)
-        print(f"{system}: {ratio:.1f}x Kaldi's speed, in {pairs[0][0][1]:.0f} MB")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path, help="the directory that holds corpus/ and field/")
+    parser.add_argument("kaldi_root", type=Path, help="Kaldi's sources, for steps/ and utils/")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run, by name")
+    parser.add_argument("--pairs", type=int, default=5)
+    arguments = parser.parse_args()
+    shared, kaldi_root = arguments.shared.resolve(), arguments.kaldi_root.resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        make_recipe(shared, kaldi_root)
+        print("| Work | Seconds | MB | Speed |\n|---|--:|--:|---|")
+        for case in all_cases():
+            if re.search(arguments.only, case.name):
+                print(row(case, arguments.pairs), flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as directory:
-        main(Path(sys.argv[1]), directory)
+    main()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.model.model import Model
@@ -10,9 +11,11 @@ from kaldi_cnerr.model.storage import load_model
 from kaldi_cnerr.pipeline.applying import choose_scorer, write_ctm
 from kaldi_cnerr.pipeline.corpus import Corpus, Name
 from kaldi_cnerr.pipeline.options import Reading
-from kaldi_cnerr.pipeline.scoring import Score, score
+from kaldi_cnerr.pipeline.scoring import compare
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.scored import Scored, Utterance, Word
+from kaldi_cnerr.scoring.summary import Score
+from kaldi_cnerr.writers.ctm import CtmWords
 
 __all__ = [
     "InputError",
@@ -23,6 +26,7 @@ __all__ = [
     "Utterance",
     "Word",
     "apply",
+    "compare",
     "load_model",
     "score",
     "train",
@@ -44,7 +48,7 @@ class Transcripts:
         return sum(len(batch.networks.keys) for batch in self.batches)
 
     def write_ctm(self, path: str | Path, *, drop_noise: bool = False) -> None:
-        write_ctm(self.batches, path, self.data, drop_noise)
+        write_ctm(map(CtmWords.of, self.batches), path, self.data, drop_noise)
 
 
 def train(
@@ -72,4 +76,10 @@ def apply(
 ) -> Transcripts:
     """Give each word a confidence: from `model`, the plain posterior, or the built-in model."""
     corpus = Corpus(inputs, lang, data, reading)
-    return Transcripts(list(choose_scorer(model, posterior).stream(corpus)), corpus.data)
+    batches = choose_scorer(model, posterior).stream(corpus, lambda scored: scored)
+    return Transcripts(list(batches), corpus.data)
+
+
+def score(ctm: Name, ref: Name | None = None, **options: Any) -> Score:
+    """Score one CTM against a Kaldi `text` or an STM. The options are those of `compare`."""
+    return compare([ctm], ref, **{"intervals": False, **options})[0]

@@ -8,7 +8,7 @@ each array, little-endian, padded so that the next begins on a multiple of 64 by
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -19,6 +19,7 @@ from kaldi_cnerr.errors import FormatError
 
 HEADER_BYTES = 64
 _HEADER = re.compile(rb"(\S+) (\d+) (\d+) (\d+) *\n")
+_MAX_STREAMED_BYTES = 1 << 30
 _DTYPES = ("<f8", "<f4", "<i4", "<i8", "<u8", "|u1", "|b1")
 
 
@@ -65,3 +66,17 @@ def read_container(data: Any, kind: str, version: int) -> tuple[Any, dict[str, C
         arrays[name] = np.frombuffer(data, dtype, math.prod(shape), at).reshape(shape)
         at += arrays[name].nbytes
     return contents["meta"], arrays
+
+
+def read_containers(
+    stream: BinaryIO, kind: str, version: int, head: bytes = b""
+) -> Iterator[tuple[Any, dict[str, Column]]]:
+    """Containers laid end to end. `head` is what has been taken from the stream already."""
+    while head := head + stream.read(max(HEADER_BYTES - len(head), 0)):
+        size = container_size(head, kind, version)
+        if size > _MAX_STREAMED_BYTES:
+            raise FormatError("is damaged")
+        head += stream.read(max(size - len(head), 0))
+        # Kernels take only writable arrays.
+        yield read_container(bytearray(head[:size]), kind, version)
+        head = head[size:]

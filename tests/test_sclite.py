@@ -188,7 +188,6 @@ def test_an_empty_ctm_and_an_unknown_id(caplog):
         ("u a\n", "u 1 0 1 a high\n", "the confidence is 'high'"),
         ("r 1 s 0 1 a\nt 1 s 0 1 a\n", "t 1 0 1 a\nr 1 0 1 a\n", "out of the order"),
         ("r 1 s 0 1 a\n", "r 2 0 1 a\n", "channel 2 is not in"),
-        ("r 1 s 0 1 a\n", "r 1 0 1 a\n\n", "line 2: is blank"),
         ("r 1 s 0 1 a\n", "r 1 * * <ALT_BEGIN>\nr 1 0 1 a\n", "never closed"),
         ("r 1 s 0 1 a\n", "r 1 0 1 a\nr 1 * * <ALT>\n", "out of place"),
         ("r 1 s 0 1 { }\n", "r 1 0 1 a\n", "holds no word"),

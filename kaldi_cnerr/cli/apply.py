@@ -22,8 +22,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kaldi_cnerr.pipeline.applying import choose_scorer, write_ctm
+    from kaldi_cnerr.pipeline.applying import write_ctm
+    from kaldi_cnerr.writers.ctm import CtmWords
 
-    scorer = choose_scorer(arguments.model, arguments.posterior)
+    scorer = reading.scorer_of(arguments)
     corpus = reading.corpus_of(arguments)
-    write_ctm(scorer.stream(corpus), arguments.output, corpus.data, arguments.drop_noise)
+    write_ctm(
+        scorer.stream(corpus, CtmWords.of), arguments.output, corpus.data, arguments.drop_noise
+    )

@@ -15,6 +15,10 @@ COMMANDS = {
     "train": "train a model on decodes that have references",
     "apply": "write a CTM with a confidence for each word",
     "score": "measure a CTM's words and confidences against references",
+    "convert": "write confusion networks in another format",
+    "install-steps": "put the drop-in steps into a Kaldi recipe",
+    "part": "for the steps: one cluster job's share of a CTM",
+    "merge": "for the steps: join the jobs' shares",
 }
 
 

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from kaldi_cnerr.pipeline.applying import Scorer
     from kaldi_cnerr.pipeline.corpus import Corpus
     from kaldi_cnerr.pipeline.options import Reading
 
@@ -55,6 +56,12 @@ def add_scorer(parser: ArgumentParser) -> None:
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--model", help="a model from 'train' (else the built-in one)")
     group.add_argument("--posterior", action="store_true", help="the plain MBR posterior")
+
+
+def scorer_of(arguments: Namespace) -> Scorer:
+    from kaldi_cnerr.pipeline.applying import choose_scorer
+
+    return choose_scorer(arguments.model, arguments.posterior)
 
 
 def reading_of(arguments: Namespace) -> Reading:

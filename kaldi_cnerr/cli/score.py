@@ -1,4 +1,7 @@
-"""Measure a CTM's words and confidences against references."""
+"""Measure anyone's CTMs against references, aligning as 'sclite -F -D' does.
+
+Several CTMs are set side by side, with intervals from resampling the speakers.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -6,30 +9,34 @@ EXAMPLE = "kaldi-cnerr score test.ctm --ref data/test/text"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("ctm", metavar="CTM")
-    parser.add_argument("--ref", metavar="TEXT", help="a Kaldi text file")
-    parser.add_argument("--data", metavar="DIR", help="a data directory, for text and segments")
+    parser.add_argument("ctms", nargs="+", metavar="CTM")
+    parser.add_argument("--ref", metavar="FILE", help="a Kaldi text or an STM (else --data's text)")
+    parser.add_argument("--data", metavar="DIR", help="a data directory: speakers and segments")
     parser.add_argument(
         "--mode",
         choices=("all", "present"),
         default="all",
         help="'present' leaves out references that have no hypothesis (all)",
     )
+    parser.add_argument("--case-sensitive", action="store_true", help="as sclite's -s")
+    cut = parser.add_mutually_exclusive_group()
+    cut.add_argument("--threshold", type=float, default=0.5, help="flag words below it (0.5)")
+    cut.add_argument("--precision", type=float, help="find the threshold for this precision")
+    cut.add_argument("--recall", type=float, help="find the threshold for this recall of errors")
+    parser.add_argument("--by-speaker", action="store_true", help="add each speaker's figures")
+    parser.add_argument("--intervals", action="store_true", help="give intervals for one CTM too")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(arguments: Namespace) -> None:
-    import json
-    import math
-    from dataclasses import asdict
+    from kaldi_cnerr.pipeline.scoring import compare
+    from kaldi_cnerr.writers.scores import scores_as_json, scores_as_table
 
-    from kaldi_cnerr.pipeline.scoring import score
-
-    result = score(arguments.ctm, arguments.ref, data=arguments.data, mode=arguments.mode)
-    if arguments.json:
-        print(json.dumps({k: None if math.isnan(v) else v for k, v in asdict(result).items()}))
-    else:
-        print(
-            f"WER {result.wer:.2f}%  NCE {result.nce:.3f}  CER {result.cer:.2f}%  "
-            f"AP of errors {result.ap_err:.3f}"
-        )
+    names = "data", "mode", "case_sensitive", "threshold", "precision", "recall", "by_speaker"
+    scores = compare(
+        arguments.ctms,
+        arguments.ref,
+        intervals=arguments.intervals or len(arguments.ctms) > 1,
+        **{name: getattr(arguments, name) for name in names},
+    )
+    print((scores_as_json if arguments.json else scores_as_table)(arguments.ctms, scores))

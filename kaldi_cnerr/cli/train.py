@@ -13,6 +13,12 @@ EXAMPLE = "kaldi-cnerr train exp/chain/decode_dev --lang data/lang --data data/d
 def configure(parser: ArgumentParser) -> None:
     reading.add_inputs(parser, pooled=True)
     parser.add_argument("--preset", default="default", metavar="NAME", help="the features to use")
+    parser.add_argument(
+        "--word-feats", metavar="FILE", help="lines of 'word id keep length [feature...]'"
+    )
+    parser.add_argument(
+        "--min-count", type=int, metavar="N", help="occurrences before a word gets weights (5)"
+    )
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="a file")
 
 
@@ -23,4 +29,7 @@ def run(arguments: Namespace) -> None:
 
     corpora = reading.corpora_of(arguments)
     with open_output(arguments.output) as stream:
-        write_model(train_model(corpora, arguments.preset), stream)
+        write_model(
+            train_model(corpora, arguments.preset, arguments.word_feats, arguments.min_count),
+            stream,
+        )

@@ -1,6 +1,7 @@
 """What feature families take and give."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -22,8 +23,27 @@ Table: TypeAlias = dict[str, Floats | Symbols]
 
 
 @dataclass(frozen=True)
+class WordTable:
+    """A user's own numbers for each word."""
+
+    spellings: list[str]
+    values: Floats
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {spelling: row for row, spelling in enumerate(self.spellings)}
+
+    @cached_property
+    def typical(self) -> Floats:
+        """What a word that the table lacks is given."""
+        return np.median(self.values, axis=0)
+
+
+@dataclass(frozen=True)
 class Aids:
     """Knowledge from outside the networks."""
+
+    word_table: WordTable | None = None
 
 
 def logit(probability: Column, floor: float = 1e-5) -> Floats:

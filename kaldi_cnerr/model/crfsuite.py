@@ -1,6 +1,7 @@
 """Train with CRFsuite, and take the weights out."""
 
 import tempfile
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,10 @@ class Trainer:
         self._trainer.message = lambda _: None  # Its log parser trips on a label never predicted.
 
     def add(self, design: Design, labels: Column, group: int = 0) -> None:
-        self._trainer.append(item_sequence(self._encoder, design), list(map(str, labels)), group)
+        """A word whose label is negative is only context for its neighbours."""
+        if (is_target := labels >= 0).any():
+            items = list(compress(item_sequence(self._encoder, design), is_target))
+            self._trainer.append(items, list(map(str, labels[is_target])), group)
 
     def train(self, c2: float, without: int = -1) -> Crf:
         with tempfile.TemporaryDirectory() as scratch:

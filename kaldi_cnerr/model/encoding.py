@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -12,7 +14,6 @@ from kaldi_cnerr.features.table import Symbols, Table
 from kaldi_cnerr.model.presets import Term
 
 CONTEXT = (-1, 0, 1)
-MIN_SYMBOL_COUNT = 5
 UNSEEN = 0
 """The code of any symbol that training did not see often enough. It has no weight."""
 
@@ -128,13 +129,15 @@ class Encoder:
 
 def fit_encoder(terms: Sequence[Term], table: Table) -> Encoder:
     curves, choices = [], []
-    for term in terms:
-        column = table.get(term.feature)
+    for pattern, name in product(terms, table):
+        if not fnmatchcase(name, pattern.feature):
+            continue
+        term, column = replace(pattern, feature=name), table[name]
         if isinstance(column, Symbols):
             counts = Counter(column.vocabulary.spell(column.codes))
-            common = sorted(symbol for symbol, n in counts.items() if n >= MIN_SYMBOL_COUNT)
+            common = sorted(symbol for symbol, n in counts.items() if n >= term.min_count)
             choices.append(Choice(term.feature, list(term.context), common))
-        elif column is not None and (curve := _fit_curve(term, column)):
+        elif curve := _fit_curve(term, column):
             curves.append(curve)
     return Encoder(curves, choices)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Ints, ints, offsets_of, spans
+from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, spans
 from kaldi_cnerr.features.table import Symbols, Table
 from kaldi_cnerr.network import Vocabulary
 
@@ -15,10 +15,12 @@ class Examples:
     table: Table
     targets: dict[str, Column]
     """Per head of the model: the right answer for each word."""
+    is_target: Flags
+    """Per word. The others are context: their neighbours see them, but they teach nothing."""
     offsets: Ints
     """Utterance to words."""
+    keys: Column
     speakers: Column
-    """Per utterance."""
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
@@ -34,7 +36,9 @@ class Examples:
                 for name, c in self.table.items()
             },
             {head: target[rows] for head, target in self.targets.items()},
+            self.is_target[rows],
             offsets_of(np.diff(self.offsets)[utterances]),
+            self.keys[utterances],
             self.speakers[utterances],
         )
 
@@ -64,7 +68,9 @@ def join(parts: Sequence[Examples]) -> Examples:
             for head in parts[0].targets
             if all(head in part.targets for part in parts)
         },
+        np.concatenate([part.is_target for part in parts]),
         offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+        np.concatenate([part.keys for part in parts]),
         np.concatenate([part.speakers for part in parts]),
     )
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.settings import Settings
@@ -20,6 +21,7 @@ class Model:
     """Binding on `apply`. None if the model was trained on corpora whose settings differ."""
     training: dict[str, object]
     """Facts about its training, for people to read."""
+    aids: Aids
 
     def save(self, path: str | Path) -> None:
         from kaldi_cnerr.model.storage import save_model

@@ -9,10 +9,13 @@ WITH_NEIGHBOURS = (-1, 0, 1)
 @dataclass(frozen=True)
 class Term:
     feature: str
+    """A name, or a pattern with `*`."""
     context: tuple[int, ...] = WITH_NEIGHBOURS
     """The words, counted from the one being scored, whose value of the feature it sees."""
     hinges: int = 3
     """For a real feature: at how many quantiles its effect may bend."""
+    min_count: int = 5
+    """For a categorical feature: how often a symbol must occur to be given weights."""
     emphasis: float = 1.0
     """Multiplies the feature, so that regularisation holds its weight back less."""
 
@@ -42,6 +45,7 @@ PRESETS = {
             *_ANY_LANGUAGE,
             *_terms("lattice", "graph_cost acoustic_rate acoustic_excess"),
             *_terms("word", "identity letters"),
+            Term("listed.*"),
         )
     ),
     "portable": Preset(_ANY_LANGUAGE),

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.container import read_container, write_container
 from kaldi_cnerr.errors import FormatError, InputError, blaming
+from kaldi_cnerr.features.table import Aids, WordTable
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import CONTEXT, Choice, Curve, Encoder
 from kaldi_cnerr.model.model import Model
@@ -37,6 +38,8 @@ def write_model(model: Model, stream: BinaryIO) -> None:
         for head, crf in model.heads.items()
         for name, array in asdict(crf).items()
     }
+    if table := model.aids.word_table:
+        meta["word_table"], arrays["word_table"] = table.spellings, table.values
     write_container(stream, KIND, VERSION, meta, arrays)
 
 
@@ -74,4 +77,5 @@ def _assemble(meta: dict[str, Any], arrays: dict[str, Column]) -> Model:
         if (crf.weights.shape, crf.transitions.shape) != shapes:
             raise ValueError
     settings = meta["settings"] and Settings(**meta["settings"])
-    return Model(meta["preset"], encoder, heads, settings, meta["training"])
+    table = WordTable(meta["word_table"], arrays["word_table"]) if "word_table" in meta else None
+    return Model(meta["preset"], encoder, heads, settings, meta["training"], Aids(table))

@@ -11,7 +11,7 @@ from kaldi_cnerr.model.crfsuite import Trainer
 from kaldi_cnerr.model.encoding import Design, Encoder
 from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.progress import Advance, progress
-from kaldi_cnerr.scoring.metrics import cross_entropy
+from kaldi_cnerr.scoring.metrics import Tally
 
 SHARD_WORDS = 120_000
 """CRFsuite holds about 5 kB a word. Past this many, CRFs trained on shards are averaged."""
@@ -48,7 +48,7 @@ def _fit_shard(
     folds = _folds(examples)
     design = encoder.encode(examples.table, len(examples))
     trainer = Trainer(encoder, 2)
-    labels = examples.targets[head].astype(int)
+    labels = np.where(examples.is_target, examples.targets[head], -1)
     for (start, stop), fold in zip(pairwise(examples.offsets), folds.tolist(), strict=True):
         utterance = Design(design.values[:, start:stop], design.codes[:, start:stop])
         trainer.add(utterance, labels[start:stop], fold)
@@ -57,6 +57,7 @@ def _fit_shard(
     used = 0 if c2 or len(sizes) < 2 else 1 + (sizes.cumsum()[:-1] < HELD_OUT_WORDS).sum()
     held_out = np.flatnonzero(folds < used)
     rows = examples.rows(held_out)
+    is_scored = labels[rows] >= 0
     word_folds = np.repeat(folds, np.diff(examples.offsets))
     trials: dict[int, Floats] = {}
 
@@ -72,7 +73,7 @@ def _fit_shard(
                 )
                 advance(1)
             trials[rung] = probability[rows]
-        return cross_entropy(1 - trials[rung], labels[rows] > 0)
+        return Tally.of(1 - trials[rung][is_scored], labels[rows][is_scored] > 0).cross_entropy()
 
     rung = _FIRST_RUNG
     for step in (-1, 1):

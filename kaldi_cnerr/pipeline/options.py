@@ -53,7 +53,7 @@ def settle(
         if binding:
             cause = f"the model was trained with {show(value)}, not {show(given)}"
             raise InputError(_flag(name), cause, "Leave the flag out, or train with it")
-        values[name], origins[name] = given, _flag(name)
+        values[name], origins[name] = type(value)(given), _flag(name)
     return Settings(**values), origins
 
 

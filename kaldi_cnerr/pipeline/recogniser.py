@@ -1,7 +1,7 @@
 """What is known of the system behind an input, and the word lattices that this allows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from kaldi_cnerr.lattice.networks import WordLattices
 from kaldi_cnerr.lattice.phones import Transitions
 from kaldi_cnerr.lattice.pruning import prune
 from kaldi_cnerr.lattice.sorting import sort_lattices
+from kaldi_cnerr.pipeline.health import WRONG_LANG, WRONG_MODEL, Health
 from kaldi_cnerr.pipeline.options import Reading
 from kaldi_cnerr.readers import decode_dir
 from kaldi_cnerr.readers.data_dir import DataDir
@@ -22,28 +23,8 @@ from kaldi_cnerr.readers.lang_dir import MISSING, Lang
 from kaldi_cnerr.readers.transition_model import read_transition_model
 from kaldi_cnerr.settings import Settings
 
-WRONG_MODEL = "Give the final.mdl (--mdl) and the lang directory (--lang) that made the lattices"
-WRONG_LANG = "Give --lang the lang or graph directory that made the lattices"
-
 _WINDOW_OVERHANG = 0.015
 """Kaldi's 25 ms window leaves this much of a recording without a frame."""
-
-
-@dataclass
-class Health:
-    """The utterances that did not go as they should."""
-
-    utterances: int = 0
-    unaligned: list[str] = field(default_factory=list)
-    misspelt: list[str] = field(default_factory=list)
-    """Their words' phones are not those in the lexicon."""
-    pathless: list[str] = field(default_factory=list)
-
-    def add(self, other: "Health") -> None:
-        self.utterances += other.utterances
-        self.unaligned += other.unaligned
-        self.misspelt += other.misspelt
-        self.pathless += other.pathless
 
 
 @dataclass(frozen=True)
@@ -63,8 +44,11 @@ class Recogniser:
         health = Health(len(keys), pathless=keys[np.diff(lattices.offsets) == 0].tolist())
         words = WordLattices(lattices, lang.vocabulary, self.frame_shift, np.zeros(len(keys), bool))
         if self.model is None or lang.lexicon is None:
+            boundaries = "word_boundary.int or align_lexicon.int"
+            health.lacking = boundaries if self.model else "final.mdl (--mdl)"
             return words, health
 
+        health.aligner = f"{self.model_path} and {lang.path}"
         scale = 1 / sweep[len(sweep) // 2].lmwt
         spans = align_words(lattices, raw.transition_ids, self.model, lang.lexicon, scale)
         health.unaligned = keys[~spans.is_aligned].tolist()

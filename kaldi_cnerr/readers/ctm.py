@@ -34,7 +34,6 @@ class Ctm:
     confidence: Floats
     """NaN if the line has none."""
     line: Ints
-    blank_lines: Ints
 
     def error(self, row: int, cause: str, remedy: str) -> InputError:
         return InputError(self.path, cause, remedy, f"line {self.line[row]}")
@@ -51,7 +50,7 @@ def read_ctm(path: str | Path) -> Ctm:
     """Columns after the sixth, such as NIST's type and speaker, are passed over."""
     data = read_text(path).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     fields = np.array(data.split(), object)
-    first, count, line, blank_lines = _rows(data)
+    first, count, line = _rows(data)
     for row in np.flatnonzero(count < 5):
         short = Row(path, line[row], list(fields[first[row] :][: count[row]]))
         short.expect("file channel start duration word [confidence]", 5, 6)
@@ -83,12 +82,11 @@ def read_ctm(path: str | Path) -> Ctm:
         word,
         numbers(5, "confidence", is_word & (count > 5)),
         ints(line),
-        ints(blank_lines),
     )
 
 
-def _rows(data: bytes) -> tuple[Column, Column, Column, Column]:
-    """The first field, field count and line number of each row; then the blank lines."""
+def _rows(data: bytes) -> tuple[Column, Column, Column]:
+    """The first field, field count and line number of each row."""
     letters = np.frombuffer(b" " + data.removesuffix(b"\n") + b"\n" * bool(data), np.uint8)
     is_space = (letters == ord(" ")) | ((letters >= ord("\t")) & (letters <= ord("\r")))
     starts = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
@@ -96,4 +94,4 @@ def _rows(data: bytes) -> tuple[Column, Column, Column, Column]:
     count = np.diff(ends, prepend=0)
     first, rows = ends - count, np.flatnonzero(count)
     rows = rows[letters[starts[first[rows]]] != ord(";")]
-    return first[rows], count[rows], rows + 1, np.flatnonzero(count == 0) + 1
+    return first[rows], count[rows], rows + 1

@@ -9,6 +9,7 @@ from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.readers.decode_dir import find_archives
 from kaldi_cnerr.readers.kaldi_lattice import RawLattices, read_lattices
 from kaldi_cnerr.readers.kaldi_script import read_script
+from kaldi_cnerr.readers.saved_networks import KIND, ReadyNetworks, read_saved_networks
 from kaldi_cnerr.readers.streams import open_file, open_kaldi
 
 _RSPECIFIER = re.compile(r"((?:\w{1,3},)*(ark|scp)(?:,\w{1,3})*):(.*)", re.DOTALL)
@@ -23,7 +24,7 @@ class Input:
     directory: Path | None
     """The decode directory that it is, or lies in."""
 
-    def blocks(self) -> Generator[RawLattices, None, None]:
+    def blocks(self) -> Generator[RawLattices | ReadyNetworks, None, None]:
         for file in self.files:
             is_empty = True
             for block in self._read(file):
@@ -33,9 +34,14 @@ class Input:
                 remedy = "The job that wrote it failed or had no data: see its log"
                 raise InputError(file, "holds no utterances", remedy)
 
-    def _read(self, file: str) -> Iterator[RawLattices]:
+    def _read(self, file: str) -> Iterator[RawLattices | ReadyNetworks]:
         with open_kaldi(file) if self.table_type else open_file(file) as stream:
-            yield from (read_script if self.table_type == "scp" else read_lattices)(stream, file)
+            if self.table_type == "scp":
+                yield from read_script(stream, file)
+            elif (head := stream.read(1 << 16)).startswith(KIND.encode()):
+                yield from read_saved_networks(stream, file, head)
+            else:
+                yield from read_lattices(stream, file, head)
 
 
 def locate(name: str | Path) -> Input:

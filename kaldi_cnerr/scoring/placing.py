@@ -90,8 +90,6 @@ def _recordings(references: TextReferences) -> dict[tuple[str, str], list[str]]:
 
 def place_in_stm(ctm: Ctm, references: StmReferences, case_sensitive: bool) -> Placing:
     """Both files are read once through, as sclite reads them, so their orders must agree."""
-    for line in ctm.blank_lines:
-        raise InputError(ctm.path, "is blank, which sclite refuses", "Remove it", f"line {line}")
     names, codes = coded(references.tracks + ctm.tracks)
     codes = coded(comparable(" ".join(name), case_sensitive) for name in names)[1][codes]
     expected, found = codes[: len(references.tracks)], codes[len(references.tracks) :][ctm.track]

@@ -1,11 +1,13 @@
 """CTM files as sclite and rover want them: sorted, fixed-point, and never overlapping."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, ints
+from kaldi_cnerr.columns import Column, Flags, Ints, ints
+from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.network import Vocabulary
 from kaldi_cnerr.readers.data_dir import Segment
 from kaldi_cnerr.scored import Scored
@@ -15,47 +17,81 @@ from kaldi_cnerr.writers.ctm_lines import format_lines
 _LINES_AT_ONCE = 1 << 16
 
 
+@dataclass(frozen=True)
+class CtmWords:
+    """A batch as a CTM needs it: milliseconds into the utterance, and ten-thousandths."""
+
+    keys: list[str]
+    spellings: list[str]
+    utterance: Ints
+    start: Column
+    end: Column
+    word: Ints
+    confidence: Ints
+    posterior: Ints
+    is_filler: Flags
+
+    @staticmethod
+    def of(scored: Scored) -> "CtmWords":
+        networks = scored.networks
+        if not networks.is_timed:
+            remedy = "Give the times of Kaldi sausages with --times, or use --format jsonl"
+            raise InputError(f"utterance {networks.keys[0]}", "a CTM needs word times", remedy)
+        start, end = (np.rint(time * 1000).astype(np.int64) for time in scored.times)
+        used, word = np.unique(networks.words, return_inverse=True)
+        return CtmWords(
+            networks.keys,
+            networks.vocabulary.spell(used),
+            networks.word_utterances,
+            # Words that round to one instant must still keep their order.
+            _rising(start, networks.word_utterances),
+            end,
+            ints(word),
+            ints(np.rint(scored.confidence * 10_000)),
+            ints(np.rint(networks.posterior[networks.word_entries] * 10_000)),
+            networks.is_filler,
+        )
+
+    def take(self, words: Column) -> "CtmWords":
+        columns = {k: v[words] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return CtmWords(self.keys, self.spellings, **columns)
+
+
 class CtmWriter:
     """Gathers words, at 28 bytes each, since the last utterance read may sort first."""
 
-    def __init__(self, locate: Callable[[str], Segment], drop_noise: bool = False) -> None:
-        self._locate, self._drop_noise = locate, drop_noise
-        self._tracks: dict[tuple[bytes, bytes], int] = {}
+    def __init__(self, locate: Callable[[str], Segment]) -> None:
+        self._locate = locate
+        self._tracks: dict[tuple[str, str], int] = {}
         self._spellings = Vocabulary(())
         self._columns: list[list[Column]] = [[], [], [], [], []]
-        self.utterances = self.words = self.dropped = 0
+        self.utterances = self.words = 0
 
-    def add(self, scored: Scored) -> None:
-        networks = scored.networks
-        segments = [self._locate(key) for key in networks.keys]
-        names = [(encode(segment.file), encode(segment.channel)) for segment in segments]
-        track = ints([self._tracks.setdefault(name, len(self._tracks)) for name in names])
-        origin = np.array([segment.start for segment in segments])[networks.word_utterances]
-        start, end = (np.rint((time + origin) * 1000).astype(np.int64) for time in scored.times)
-        word = ints(networks.vocabulary.map(networks.words, self._spellings.add))
-        confidence = ints(np.rint(scored.confidence * 10_000))
-        kept = ~networks.is_filler if self._drop_noise else np.ones(len(word), bool)
-        # Words that round to one instant must still keep their order.
-        start = _rising(start, networks.word_utterances)
-        columns = track[networks.word_utterances], start, end, word, confidence
+    def add(self, batch: CtmWords) -> None:
+        segments = [self._locate(key) for key in batch.keys]
+        track = [self._tracks.setdefault((s.file, s.channel), len(self._tracks)) for s in segments]
+        origin = np.array([round(s.start * 1000) for s in segments], np.int64)[batch.utterance]
+        word = ints(list(map(self._spellings.add, batch.spellings)))[batch.word]
+        start, end = batch.start + origin, batch.end + origin
+        columns: list[Column] = [ints(track)[batch.utterance], start, end, word, batch.confidence]
         for store, column in zip(self._columns, columns, strict=True):
-            store.append(column[kept])
+            store.append(column)
         self.utterances += len(segments)
-        self.words += int(kept.sum())
-        self.dropped += int((~kept).sum())
+        self.words += len(word)
 
     def write(self, stream: BinaryIO) -> None:
         if not self.words:
             return
         track, start, end, word, confidence = map(np.concatenate, self._columns)
-        names = sorted(self._tracks)
-        track = ints(np.argsort([self._tracks[name] for name in names]))[track]
+        names = [(encode(file), encode(channel)) for file, channel in self._tracks]
+        ranked = sorted(range(len(names)), key=names.__getitem__)
+        track = ints(np.argsort(ranked))[track]
         order = np.lexsort((start, track))
         track, end = track[order], end[order]
         start = _rising(start[order], track)
         np.minimum(end[:-1], start[1:], out=end[:-1], where=track[:-1] == track[1:])
         duration = np.maximum(end - start, 1)
-        prefixes = [b" ".join(name) for name in names]
+        prefixes = [b" ".join(names[index]) for index in ranked]
         spellings = list(map(encode, self._spellings.spellings))
         for first in range(0, len(order), _LINES_AT_ONCE):
             rows = slice(first, first + _LINES_AT_ONCE)

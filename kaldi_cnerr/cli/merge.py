@@ -1,0 +1,48 @@
+"""The end of a recipe step: join the jobs' parts into CTMs, and print their paths.
+
+In an output's name, {lmwt} and {wip} stand for each setting of the sweep.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+EXAMPLE = "kaldi-cnerr merge part.1 part.2 --data data/test -o 'score_{lmwt}/test.ctm'"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("parts", nargs="+", metavar="PART")
+    parser.add_argument("--data", metavar="DIR", help="a data directory whose segments to apply")
+    parser.add_argument("--drop-noise", action="store_true", help="as for 'apply'")
+    parser.add_argument("-o", "--output", required=True, metavar="CTM")
+    parser.add_argument("--posteriors", metavar="CTM", help="also write the plain posteriors")
+    parser.add_argument(
+        "--for-sclite",
+        nargs=4,
+        metavar=("DATA", "LANG", "STM", "CTM"),
+        help="also write an STM from DATA's text, and CTMs for it, safe from sclite's markup",
+    )
+    parser.add_argument(
+        "--mode", choices=("all", "present"), default="all", help="which references the STM has"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from pathlib import Path
+
+    from kaldi_cnerr.pipeline import parts
+    from kaldi_cnerr.readers.data_dir import DataDir
+
+    merged = parts.read_parts(arguments.parts)
+    if arguments.drop_noise:
+        merged = parts.changed(merged, lambda batch: batch.take(~batch.is_filler))
+    if arguments.for_sclite:
+        from kaldi_cnerr.pipeline.sclite_input import write_sclite_input
+        from kaldi_cnerr.readers.lang_dir import read_lang
+
+        data, lang, *outputs = arguments.for_sclite
+        present_only = arguments.mode == "present"
+        write_sclite_input(merged, DataDir(data), read_lang(Path(lang)), present_only, *outputs)
+    segments = DataDir(arguments.data) if arguments.data else None
+    if arguments.posteriors:
+        plain = parts.changed(merged, parts.with_posteriors)
+        parts.write_merged(plain, arguments.posteriors, segments)
+    print(*parts.write_merged(merged, arguments.output, segments), sep="\n")

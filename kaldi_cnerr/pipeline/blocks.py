@@ -1,0 +1,109 @@
+"""An input as blocks of utterances, each ready to be made into networks on any thread."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TypeAlias, TypeVar
+
+from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.lattice.networks import build_networks
+from kaldi_cnerr.lattice.pruning import prune
+from kaldi_cnerr.network import Networks
+from kaldi_cnerr.pipeline.health import Health
+from kaldi_cnerr.pipeline.options import Reading, describe, settle
+from kaldi_cnerr.pipeline.recogniser import Recogniser, find_recogniser
+from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.readers.inputs import Input
+from kaldi_cnerr.readers.kaldi_lattice import RawLattices
+from kaldi_cnerr.readers.lang_dir import Lang
+from kaldi_cnerr.readers.saved_networks import ReadyNetworks
+from kaldi_cnerr.settings import Settings, show
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LatticeBlock:
+    raw: RawLattices
+    recogniser: Recogniser
+    settings: Settings
+
+    @property
+    def file(self) -> str:
+        return self.raw.file
+
+    @property
+    def keys(self) -> list[str]:
+        return self.raw.lattices.keys
+
+    def networks(
+        self, sweep: Sequence[Settings], with_evidence: bool
+    ) -> tuple[Iterator[Networks], Health]:
+        """The networks under each of several settings, from one word alignment."""
+        words, health = self.recogniser.word_lattices(self.raw, sweep)
+        return (
+            build_networks(
+                replace(words, lattices=prune(words.lattices, [settings])), settings, with_evidence
+            )
+            for settings in sweep
+        ), health
+
+
+Block: TypeAlias = LatticeBlock | ReadyNetworks
+LmwtChooser: TypeAlias = Callable[[Iterator[LatticeBlock]], tuple[float, list[LatticeBlock]]]
+"""Picks an LM weight from the first blocks, and returns it with the blocks that it took."""
+
+
+def read_blocks(
+    source: Input,
+    lang: Lang | None,
+    data: DataDir | None,
+    reading: Reading,
+    binding: Settings | None,
+    choose_lmwt: LmwtChooser | None,
+) -> Generator[Block, None, None]:
+    with closing(source.blocks()) as contents:
+        first = next(contents)
+        if isinstance(first, ReadyNetworks):
+            _check_settled(first, reading, binding)
+            yield from _alike(first, contents)
+            return
+        settings, origins = settle(source, reading, binding)
+        recogniser = find_recogniser(source, first, lang, data, reading)
+        blocks: Iterator[LatticeBlock] = (
+            LatticeBlock(raw, recogniser, settings) for raw in _alike(first, contents)
+        )
+        if choose_lmwt and origins["lmwt"] == "default":
+            lmwt, taken = choose_lmwt(blocks)
+            settings, origins["lmwt"] = replace(settings, lmwt=lmwt), "best WER"
+            blocks = chain([replace(block, settings=settings) for block in taken], blocks)
+        logger.info(
+            f"{source.name}: {describe(settings, origins)}; "
+            f"frame-shift {recogniser.frame_shift:g} ({recogniser.frame_shift_origin})"
+        )
+        yield from blocks
+
+
+Content = TypeVar("Content", RawLattices, ReadyNetworks)
+
+
+def _alike(first: Content, rest: Iterator[RawLattices | ReadyNetworks]) -> Iterator[Content]:
+    yield first
+    for content in rest:
+        if not isinstance(content, type(first)):
+            cause = f"is not of the same kind as {first.file}"
+            raise InputError(content.file, cause, "Keep lattices and networks apart")
+        yield content
+
+
+def _check_settled(block: ReadyNetworks, reading: Reading, binding: Settings | None) -> None:
+    """Settings shape networks as they are built, so they cannot be had afterwards."""
+    for name, value in vars(block.settings or Settings()).items():
+        wanted = getattr(reading, name)
+        if wanted is None and binding and block.settings:
+            wanted = getattr(binding, name)
+        if wanted is not None and (wanted != value or not block.settings):
+            cause = f"holds finished networks, so {name.replace('_', '-')} cannot be {show(wanted)}"
+            raise InputError(block.file, cause, "Give the lattices, or leave that setting out")

@@ -1,0 +1,46 @@
+"""Our own file of networks, in which a cluster's jobs hand their work to `train`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from kaldi_cnerr.columns import Column
+from kaldi_cnerr.container import read_containers
+from kaldi_cnerr.errors import blaming
+from kaldi_cnerr.network import Networks, Pronunciations, Vocabulary
+from kaldi_cnerr.settings import Settings
+
+KIND, VERSION = "kaldi-cnerr-networks", 1
+
+
+@dataclass(frozen=True)
+class ReadyNetworks:
+    """A block from a format that needs no decoding."""
+
+    file: str
+    networks: Networks
+    settings: Settings | None = None
+    """Those that it was built with, if the file says."""
+
+    @property
+    def keys(self) -> list[str]:
+        return self.networks.keys
+
+
+def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[ReadyNetworks]:
+    with blaming(file, "Convert the lattices again"):
+        for meta, arrays in read_containers(stream, KIND, VERSION, head):
+            spoken = _section(arrays, "phones.")
+            networks = Networks(
+                meta["keys"],
+                Vocabulary(meta["spellings"], meta["fillers"]),
+                times_are_exact=meta["times_are_exact"],
+                evidence=_section(arrays, "evidence."),
+                pronunciations=Pronunciations(meta["phones"], **spoken) if spoken else None,
+                **_section(arrays, "networks."),
+            )
+            yield ReadyNetworks(file, networks, meta["settings"] and Settings(**meta["settings"]))
+
+
+def _section(arrays: dict[str, Column], prefix: str) -> dict[str, Any]:
+    return {name[len(prefix) :]: a for name, a in arrays.items() if name.startswith(prefix)}

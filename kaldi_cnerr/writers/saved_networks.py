@@ -1,0 +1,34 @@
+"""Save networks whole, for `readers.saved_networks`."""
+
+from dataclasses import asdict, fields
+from typing import BinaryIO
+
+import numpy as np
+
+from kaldi_cnerr.columns import Column, ints
+from kaldi_cnerr.container import write_container
+from kaldi_cnerr.network import Networks, Pronunciations
+from kaldi_cnerr.readers.saved_networks import KIND, VERSION
+from kaldi_cnerr.settings import Settings
+
+
+def write_networks(stream: BinaryIO, networks: Networks, settings: Settings | None) -> None:
+    used, word = np.unique(networks.word, return_inverse=True)
+    spoken = networks.pronunciations
+    meta = {
+        "keys": networks.keys,
+        "spellings": networks.vocabulary.spell(used),
+        "fillers": sorted(networks.vocabulary.fillers),
+        "times_are_exact": networks.times_are_exact,
+        "phones": spoken and spoken.names,
+        "settings": settings and asdict(settings),
+    }
+    arrays = _columns("networks.", networks) | {"networks.word": ints(word)}
+    arrays |= {f"evidence.{name}": column for name, column in networks.evidence.items()}
+    arrays |= _columns("phones.", spoken) if spoken else {}
+    write_container(stream, KIND, VERSION, meta, arrays)
+
+
+def _columns(prefix: str, record: Networks | Pronunciations) -> dict[str, Column]:
+    values = {prefix + field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}

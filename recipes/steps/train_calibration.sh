@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Train a confidence model on a decode of held-out speech, as <calibration-dir>/calibration.mdl.
+# Usage: train_calibration.sh [options] <data-dir> <lang-dir|graph-dir> [<word-feats>] <decode-dir> <calibration-dir>
+#   <word-feats>                  # lines of 'word id keep length [feature...]'
+#   --lmwt <12> --decode-mbr <true|false>
+#   --word-min-count <5>          # occurrences before a word gets weights of its own
+#   --train-opts <options>        # more for 'kaldi-cnerr train'
+#   --cmd <run.pl> --stage <0|1>  # 0: lattices to networks, in jobs; 1: training
+# e.g.: local/cnerr/train_calibration.sh data/dev data/lang exp/chain/decode_dev exp/chain/cal
+
+cmd=run.pl
+stage=0
+lmwt=12
+decode_mbr=true
+word_min_count=
+train_opts=
+normalizer=
+category_text=
+
+[ -f ./path.sh ] && . ./path.sh
+. parse_options.sh || exit 1
+# shellcheck source=common.sh
+. "$(dirname "$0")/common.sh"
+[ $# = 4 ] || [ $# = 5 ] || usage
+data=$1 lang=$2 decode=${*: -2:1} dir=${*: -1} word_feats=
+[ $# = 4 ] || word_feats=$3
+
+require_files "$data/text" "$lang/words.txt" ${word_feats:+"$word_feats"}
+[ -z "$normalizer" ] || echo "$0: --normalizer is unused: held-out speakers decide it." >&2
+[ -z "$category_text" ] || echo "$0: --category-text is unused: the decode's words are counted." >&2
+find_model "$decode"
+fan_out "$decode" "$dir/parts" "$dir/log/get_networks" convert --format networks \
+  --lang "$lang" --data "$data" --mdl "$mdl" --lmwt "$lmwt" --wip 0 --decode-mbr "$decode_mbr"
+
+read -r -a more <<< "$train_opts"
+train=("${parts[@]}" --lang "$lang" --data "$data" ${more[@]+"${more[@]}"})
+train+=(${word_feats:+--word-feats "$word_feats"} ${word_min_count:+--min-count "$word_min_count"})
+run_logged "$dir/log/train.log" "$cnerr" train "${train[@]}" -o "$dir/calibration.mdl"
+echo "$lmwt" > "$dir/lmwt"
+echo "$decode_mbr" > "$dir/decode_mbr"
