@@ -8,16 +8,19 @@ from typing import Any
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.model.model import Model
 from kaldi_cnerr.model.storage import load_model
-from kaldi_cnerr.pipeline.applying import choose_scorer, write_ctm
+from kaldi_cnerr.pipeline.applying import choose_scorer
 from kaldi_cnerr.pipeline.corpus import Corpus, Name
 from kaldi_cnerr.pipeline.options import Reading
 from kaldi_cnerr.pipeline.scoring import compare
+from kaldi_cnerr.pipeline.writing import write_ctm, write_lines
 from kaldi_cnerr.readers.data_dir import DataDir
-from kaldi_cnerr.scored import Scored, Utterance, Word
+from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.scoring.summary import Score
+from kaldi_cnerr.utterances import ErrorSegment, Utterance, Word, utterances
 from kaldi_cnerr.writers.ctm import CtmWords
 
 __all__ = [
+    "ErrorSegment",
     "InputError",
     "Model",
     "Reading",
@@ -41,14 +44,21 @@ class Transcripts:
     data: DataDir | None
 
     def __iter__(self) -> Iterator[Utterance]:
+        return self.utterances()
+
+    def utterances(self, threshold: float = 0.5, nbest: int = 0) -> Iterator[Utterance]:
+        """With error segments below another threshold, or the `nbest` likeliest segmentations."""
         for batch in self.batches:
-            yield from batch.utterances()
+            yield from utterances(batch, threshold, nbest)
 
     def __len__(self) -> int:
         return sum(len(batch.networks.keys) for batch in self.batches)
 
     def write_ctm(self, path: str | Path, *, drop_noise: bool = False) -> None:
         write_ctm(map(CtmWords.of, self.batches), path, self.data, drop_noise)
+
+    def write_jsonl(self, path: str | Path, *, threshold: float = 0.5, nbest: int = 0) -> None:
+        write_lines(self.batches, path, self.data, threshold=threshold, nbest=nbest)
 
 
 def train(
@@ -58,11 +68,16 @@ def train(
     data: Name,
     preset: str = "default",
     reading: Reading | None = None,
+    **teaching: Any,
 ) -> Model:
-    """Train a model on decodes whose references are in the data directory's `text`."""
+    """Train a model on decodes whose references are in the data directory's `text`.
+
+    Further keywords are the command's options: `lm`, `neural_lm`, `second_opinion` and the rest.
+    """
+    from kaldi_cnerr.pipeline.teaching import Teaching
     from kaldi_cnerr.pipeline.training import train_model
 
-    return train_model([Corpus(inputs, lang, data, reading)], preset)
+    return train_model([Corpus(inputs, lang, data, reading)], preset, Teaching(**teaching))
 
 
 def apply(
@@ -72,11 +87,12 @@ def apply(
     data: Name | None = None,
     model: Model | Name | None = None,
     posterior: bool = False,
+    second_opinion: Name | None = None,
     reading: Reading | None = None,
 ) -> Transcripts:
     """Give each word a confidence: from `model`, the plain posterior, or the built-in model."""
     corpus = Corpus(inputs, lang, data, reading)
-    batches = choose_scorer(model, posterior).stream(corpus, lambda scored: scored)
+    batches = choose_scorer(model, posterior, second_opinion).stream(corpus, lambda scored: scored)
     return Transcripts(list(batches), corpus.data)
 
 

@@ -67,3 +67,17 @@ def shifted(values: Column, offsets: Ints, step: int, fill: float = 0) -> Column
         edge = ends - 1 - distance if step > 0 else starts + distance
         result[edge[ends - starts > distance]] = fill
     return result
+
+
+def find_sorted(known: Column, values: Column) -> Column:
+    """Each value's index in a sorted column, or -1."""
+    if not len(known):
+        return np.full(len(values), -1)
+    index = np.minimum(np.searchsorted(known, values), len(known) - 1)
+    return np.where(known[index] == values, index, -1)
+
+
+def runs(is_on: Flags, offsets: Ints) -> tuple[Column, Column]:
+    """Where each run of true values starts and stops. A run never leaves its group."""
+    starts = np.flatnonzero(is_on & ~shifted(is_on, offsets, -1))
+    return starts, np.flatnonzero(is_on & ~shifted(is_on, offsets, 1)) + 1

@@ -6,7 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats, Ints, group_argmax, kept_offsets, owners
+from kaldi_cnerr.columns import (
+    Column,
+    Flags,
+    Floats,
+    Ints,
+    group_argmax,
+    kept_offsets,
+    owners,
+    shifted,
+)
 
 NULL = 0
 """The word id of the null arc."""
@@ -19,6 +28,7 @@ class Vocabulary:
         self.spellings = list(spellings)
         self.fillers = frozenset(fillers)
         """Words that stand for silence or noise."""
+        self._remembered: dict[Callable[[str], int], Column] = {}
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -32,6 +42,16 @@ class Vocabulary:
 
     def spell(self, words: Column) -> list[str]:
         return [self.spellings[word] for word in words.tolist()]
+
+    def hashed(self, words: Column, function: Callable[[str], int]) -> Column:
+        """Like `map`, for a function to uint64 that is never 0. Its results are remembered."""
+        known = self._remembered.get(function, np.zeros(0, np.uint64))
+        if len(known) < len(self.spellings):
+            room = np.zeros(2 * len(self.spellings) - len(known), np.uint64)
+            known = self._remembered[function] = np.concatenate((known, room))
+        new = np.flatnonzero(np.bincount(words[known[words] == 0]))
+        known[new] = list(map(function, self.spell(new)))
+        return known[words]
 
     def map(self, words: Column, function: Callable[[str], float]) -> Column:
         """`function` of each word's spelling, called once per distinct word."""
@@ -73,6 +93,8 @@ class Networks:
     posterior: Floats
     start: Floats
     end: Floats
+    has_rivals: bool = True
+    """False for one-best input, whose slots hold the word and the rest of its mass as null."""
     times_are_exact: bool = True
     """False if the times are unknown, or those of lattices that were not word-aligned."""
     evidence: Mapping[str, Floats] = field(default_factory=dict)
@@ -115,6 +137,14 @@ class Networks:
     def best_rivals(self) -> Column:
         """Per word: the likeliest other word's entry, or the null arc if there is none."""
         return group_argmax(self.rival_posterior, self.entry_offsets)[self.word_slots]
+
+    @cached_property
+    def stray_mass(self) -> tuple[Floats, Floats]:
+        """Per word: the mass of words in the null slots just before it, and just after it."""
+        nulls = self.entry_offsets[:-1]
+        mass = np.where(self.chosen == nulls, 1 - self.posterior[nulls], 0)
+        before, after = (shifted(mass, self.slot_offsets, step) for step in (-1, 1))
+        return before[self.word_slots], after[self.word_slots]
 
     @cached_property
     def is_filler(self) -> Flags:

@@ -1,6 +1,5 @@
 """Networks with a confidence for each word: what the writers take."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,28 +7,21 @@ import numpy as np
 
 from kaldi_cnerr.columns import Floats, shifted
 from kaldi_cnerr.network import Networks
-
-
-@dataclass(frozen=True, slots=True)
-class Word:
-    text: str
-    start: float
-    """Seconds into the utterance."""
-    end: float
-    confidence: float
-    posterior: float
-
-
-@dataclass(frozen=True, slots=True)
-class Utterance:
-    id: str
-    words: list[Word]
+from kaldi_cnerr.segments import Belief
 
 
 @dataclass(frozen=True)
 class Scored:
     networks: Networks
     confidence: Floats
+    belief: Belief
+    deletion: Floats | None = None
+    oov: Floats | None = None
+
+    @property
+    def deletions(self) -> Floats:
+        """The model's probability of words missing after each word, or the null slot's mass."""
+        return self.networks.stray_mass[1] if self.deletion is None else self.deletion
 
     @cached_property
     def times(self) -> tuple[Floats, Floats]:
@@ -50,12 +42,3 @@ class Scored:
                 start[word + 1], end[word + 1] = middle, right
                 word += 1
         return np.array(start), np.array(end)
-
-    def utterances(self) -> Iterator[Utterance]:
-        networks = self.networks
-        columns = (*self.times, self.confidence, networks.posterior[networks.word_entries])
-        spellings = networks.vocabulary.spell(networks.words)
-        words = list(map(Word, spellings, *(column.tolist() for column in columns)))
-        for index, key in enumerate(networks.keys):
-            start, stop = networks.word_offsets[index : index + 2]
-            yield Utterance(key, words[start:stop])

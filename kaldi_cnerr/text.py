@@ -13,3 +13,8 @@ def split(line: bytes) -> list[str]:
     """Split on ASCII white space alone: a word may hold a no-break space."""
     fields = line.split()
     return decode(b" ".join(fields)).split(" ") if fields else []
+
+
+def legible(text: str) -> str:
+    """For libraries and pages that take only Unicode: such bytes become U+FFFD."""
+    return encode(text).decode(errors="replace")

@@ -1,3 +1,4 @@
+import importlib
 import os
 import shutil
 from pathlib import Path
@@ -22,6 +23,12 @@ def kaldi():
 @pytest.fixture(scope="session")
 def sclite():
     _require("sctk", "NIST's sctk")
+
+
+@pytest.fixture(scope="session")
+def extra():
+    """Import an optional library. CI has them all."""
+    return importlib.import_module if os.environ.get("CI") else pytest.importorskip
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """What many tests share: the example's paths, CTM comparison, and Kaldi as an oracle."""
 
 import gzip
+import json
 import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
@@ -83,3 +84,12 @@ def agreement(expected, found, frame_shift):
         )
         for line in expected
     ) / len(expected)
+
+
+TRAIN = EXAMPLE / "exp/decode_train", "--lang", LANG, "--data", EXAMPLE / "data/train", "--lmwt=10"
+TEXT = EXAMPLE / "data/test/text"
+
+
+def jsonl(run):
+    assert run.status == 0, run.err
+    return [json.loads(line) for line in run.out.splitlines()]

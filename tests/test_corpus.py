@@ -26,7 +26,7 @@ def test_kaldis_answer(kaldi, shared, cli, decode, lmwt, shift):
 
 @pytest.mark.parametrize(
     ("system", "name", "floor"),
-    [("nnet", "libri", 0.38), ("gmm", "libri", 0.315), ("nnet", "cv", 0.389)],
+    [("nnet", "libri", 0.405), ("gmm", "libri", 0.33), ("nnet", "cv", 0.42)],
 )
 def test_the_default_model_beats_kaldis_calibration(sclite, shared, tmp_path, system, name, floor):
     corpus, ctm = shared / "corpus", tmp_path / "ctm"

@@ -7,12 +7,10 @@ from support import DECODE, EXAMPLE, LANG
 
 import kaldi_cnerr
 from kaldi_cnerr.columns import ints
-from kaldi_cnerr.features.table import Symbols
 from kaldi_cnerr.model import training
-from kaldi_cnerr.model.crfsuite import Trainer, item_sequence
+from kaldi_cnerr.model.crfsuite import Trainer
 from kaldi_cnerr.model.encoding import fit_encoder
-from kaldi_cnerr.model.presets import Term
-from kaldi_cnerr.network import Vocabulary
+from kaldi_cnerr.model.terms import Term
 
 
 @pytest.mark.parametrize("label_count", [2, 4])
@@ -20,8 +18,8 @@ def test_marginals_are_the_taggers(tmp_path, label_count):
     rng = np.random.default_rng(label_count)
     real, codes = rng.normal(-5, 2, 200), rng.integers(3, size=200)
     labels = (real + codes + rng.normal(size=200)).astype(int) % label_count
-    table = {"real": real, "symbol": Symbols(codes, Vocabulary("xyz"))}
-    encoder = fit_encoder([Term("real"), Term("symbol", context=(-1, 0))], table)
+    table = {"real": real, "symbol": codes.astype(np.uint64)}
+    encoder = fit_encoder([Term("real", (-1, 0, 1)), Term("symbol", (-1, 0), 2)], table, labels > 0)
     design = encoder.encode(table, 200)
     trainer = Trainer(encoder, label_count)
     trainer.add(design, labels)
@@ -29,9 +27,9 @@ def test_marginals_are_the_taggers(tmp_path, label_count):
 
     tagger = pycrfsuite.Tagger()
     tagger.open(str(tmp_path / "crf"))
-    tagger.set(item_sequence(encoder, design))
+    tagger.set(trainer.items(design, np.arange(200)))
     expected = [[tagger.marginal(str(y), t) for y in range(label_count)] for t in range(200)]
-    assert np.abs(crf.marginals(design, ints([0, 200])) - expected).max() < 1e-4
+    assert np.abs(crf.belief(design, ints([0, 200])).marginals - expected).max() < 1e-4
 
 
 def nce_on_test(tmp_path, **how):
@@ -63,10 +61,8 @@ def test_averaged_shards_are_nearly_as_good_as_one(tmp_path, monkeypatch, model)
     assert nce_on_test(tmp_path, model=train()) > nce_on_test(tmp_path, model=model) - 0.03
 
 
-def test_a_model_knows_words_by_spelling_not_by_id(cli, example, model):
-    command = "apply", DECODE, "--model", model, "-o", "-", "--lang"
-    words = example / "lang/words.txt"
-    words.write_text(words.read_text().replace("\nTHE ", "\nTHQ "))
-    before, after = cli(*command, LANG).ctm, cli(*command, example / "lang").ctm
-    changed = {old.file for old, new in zip(before, after, strict=True) if old[5] != new[5]}
-    assert changed and changed <= {line.file for line in before if line.word == "THE"}
+def test_a_model_knows_words_by_spelling_not_by_id(cli, model):
+    """Saved networks number their words afresh."""
+    cli("convert", DECODE, "--lang", LANG, "--format=networks", "-o", "networks")
+    expected = cli("apply", DECODE, "--lang", LANG, "--model", model, "-o", "-").ctm
+    assert cli("apply", "networks", "--model", model, "-o", "-").ctm == expected

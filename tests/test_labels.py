@@ -28,7 +28,7 @@ def test_random_sentences_get_sclites_labels(sclite, tmp_path):
     labels = label(*sides)
     ours = np.where(labels.partner < 0, "I", np.where(labels.is_wrong, "S", "C"))
     assert ours.tolist() == [tag for tag in tags if tag != "D"]
-    assert labels.errors == sum(tag != "C" for tag in tags)
+    assert labels.counts[1:].sum() == sum(tag != "C" for tag in tags)
 
 
 def test_a_worked_score(cli):

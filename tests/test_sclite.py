@@ -216,7 +216,7 @@ def test_spelling_breaks_ties_and_nothing_else():
     sides = [[rng.choices(words, k=rng.randrange(9)) for _ in range(300)] for _ in range(2)]
 
     def cost(labels):
-        return 3 * labels.errors + (labels.is_wrong & (labels.partner >= 0)).sum()
+        return 3 * labels.counts[1:].sum() + (labels.is_wrong & (labels.partner >= 0)).sum()
 
     assert cost(label(*sides, by_spelling=True)) == cost(label(*sides))
 

@@ -1,4 +1,4 @@
-"""Write a CTM with a confidence for each word.
+"""Give each word a confidence, and write a CTM or JSON Lines.
 
 With --data holding a 'segments' file, ids and times are the recording's.
 """
@@ -6,6 +6,7 @@ With --data holding a 'segments' file, ids and times are the recording's.
 from argparse import ArgumentParser, Namespace
 
 from kaldi_cnerr.cli import reading
+from kaldi_cnerr.errors import InputError
 
 EXAMPLE = "kaldi-cnerr apply exp/chain/decode_test --lang data/lang --model model -o test.ctm"
 
@@ -14,19 +15,51 @@ def configure(parser: ArgumentParser) -> None:
     reading.add_inputs(parser)
     reading.add_scorer(parser)
     parser.add_argument(
+        "--format",
+        choices=("ctm", "jsonl", "collapsed"),
+        default="ctm",
+        help="'jsonl' adds rivals, deletions and error segments; 'collapsed' is a Kaldi text "
+        "with each segment as one token (ctm)",
+    )
+    reading.add_threshold(parser)
+    parser.add_argument(
+        "--nbest",
+        type=int,
+        default=0,
+        choices=range(1001),
+        metavar="N",
+        help="in jsonl, the N best segmentations",
+    )
+    parser.add_argument(
         "--drop-noise",
         action="store_true",
-        help="leave out words made of silence and noise phones, such as <UNK>",
+        help="in a CTM, leave out words made of silence and noise phones, such as <UNK>",
     )
-    parser.add_argument("-o", "--output", required=True, metavar="CTM", help="a file, or -")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a file, or -")
 
 
 def run(arguments: Namespace) -> None:
-    from kaldi_cnerr.pipeline.applying import write_ctm
+    from dataclasses import replace
+
+    from kaldi_cnerr.pipeline.writing import write_ctm, write_lines
     from kaldi_cnerr.writers.ctm import CtmWords
 
-    scorer = reading.scorer_of(arguments)
-    corpus = reading.corpus_of(arguments)
-    write_ctm(
-        scorer.stream(corpus, CtmWords.of), arguments.output, corpus.data, arguments.drop_noise
-    )
+    for flag, is_given, wanted in (
+        ("--drop-noise", arguments.drop_noise, "ctm"),
+        ("--nbest", arguments.nbest, "jsonl"),
+    ):
+        if is_given and arguments.format != wanted:
+            raise InputError(flag, f"is for --format {wanted}", "Leave it out")
+    scorer, corpus = reading.scorer_of(arguments), reading.corpus_of(arguments)
+    if arguments.format == "ctm":
+        batches = replace(scorer, errors_only=True).stream(corpus, CtmWords.of)
+        write_ctm(batches, arguments.output, corpus.data, arguments.drop_noise)
+    else:
+        write_lines(
+            scorer.stream(corpus, lambda scored: scored),
+            arguments.output,
+            corpus.data,
+            collapsed=arguments.format == "collapsed",
+            threshold=arguments.threshold,
+            nbest=arguments.nbest,
+        )

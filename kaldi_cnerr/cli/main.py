@@ -13,8 +13,9 @@ from kaldi_cnerr.errors import InputError
 COMMANDS = {
     "demo": "train, apply and score on a small example",
     "train": "train a model on decodes that have references",
-    "apply": "write a CTM with a confidence for each word",
+    "apply": "give each word a confidence, as a CTM or JSON Lines",
     "score": "measure a CTM's words and confidences against references",
+    "crossval": "cross-validate presets side by side",
     "convert": "write confusion networks in another format",
     "install-steps": "put the drop-in steps into a Kaldi recipe",
     "part": "for the steps: one cluster job's share of a CTM",

@@ -56,12 +56,33 @@ def add_scorer(parser: ArgumentParser) -> None:
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--model", help="a model from 'train' (else the built-in one)")
     group.add_argument("--posterior", action="store_true", help="the plain MBR posterior")
+    parser.add_argument("--second-opinion", metavar="CTM", help="if the model was trained with one")
+    parser.add_argument("--neural-lm", metavar="NAME", help="where the model's is, if it has moved")
+    parser.add_argument("--syntax", metavar="NAME", help="the same, for its spaCy pipeline")
+
+
+def fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ArgumentTypeError(f"{text} is not from 0 to 1")
+    return float(text)
+
+
+def add_threshold(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold", type=fraction, default=0.5, help="words below it count as wrong (0.5)"
+    )
 
 
 def scorer_of(arguments: Namespace) -> Scorer:
     from kaldi_cnerr.pipeline.applying import choose_scorer
 
-    return choose_scorer(arguments.model, arguments.posterior)
+    return choose_scorer(
+        arguments.model,
+        arguments.posterior,
+        arguments.second_opinion,
+        arguments.neural_lm,
+        arguments.syntax,
+    )
 
 
 def reading_of(arguments: Namespace) -> Reading:

@@ -24,6 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     cut.add_argument("--precision", type=float, help="find the threshold for this precision")
     cut.add_argument("--recall", type=float, help="find the threshold for this recall of errors")
     parser.add_argument("--by-speaker", action="store_true", help="add each speaker's figures")
+    parser.add_argument("--segments", action="store_true", help="add the figures of error segments")
     parser.add_argument("--intervals", action="store_true", help="give intervals for one CTM too")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -36,6 +37,7 @@ def run(arguments: Namespace) -> None:
     scores = compare(
         arguments.ctms,
         arguments.ref,
+        segments=arguments.segments,
         intervals=arguments.intervals or len(arguments.ctms) > 1,
         **{name: getattr(arguments, name) for name in names},
     )

@@ -5,20 +5,15 @@ Use speech that the recogniser was not trained on, such as a development set.
 
 from argparse import ArgumentParser, Namespace
 
-from kaldi_cnerr.cli import reading
+from kaldi_cnerr.cli import reading, teaching
 
 EXAMPLE = "kaldi-cnerr train exp/chain/decode_dev --lang data/lang --data data/dev -o model"
 
 
 def configure(parser: ArgumentParser) -> None:
     reading.add_inputs(parser, pooled=True)
-    parser.add_argument("--preset", default="default", metavar="NAME", help="the features to use")
-    parser.add_argument(
-        "--word-feats", metavar="FILE", help="lines of 'word id keep length [feature...]'"
-    )
-    parser.add_argument(
-        "--min-count", type=int, metavar="N", help="occurrences before a word gets weights (5)"
-    )
+    teaching.add_teaching(parser)
+    parser.add_argument("--preset", default="default", metavar="NAME", help=teaching.PRESETS)
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="a file")
 
 
@@ -29,7 +24,4 @@ def run(arguments: Namespace) -> None:
 
     corpora = reading.corpora_of(arguments)
     with open_output(arguments.output) as stream:
-        write_model(
-            train_model(corpora, arguments.preset, arguments.word_feats, arguments.min_count),
-            stream,
-        )
+        write_model(train_model(corpora, arguments.preset, teaching.teaching_of(arguments)), stream)

@@ -2,23 +2,27 @@
 
 import numpy as np
 
-from kaldi_cnerr.columns import group_means, reduce_groups
-from kaldi_cnerr.features.table import Aids, Table, logit
+from kaldi_cnerr.columns import group_means, shifted
+from kaldi_cnerr.features.table import Aids, Table, logit, slot_sums
 from kaldi_cnerr.lattice.networks import RESCALINGS
 from kaldi_cnerr.network import Networks
 
 
 def extract(networks: Networks, aids: Aids) -> Table:
-    evidence, entries = networks.evidence, networks.word_entries
+    evidence, entries, words = networks.evidence, networks.word_entries, networks.word_offsets
     if not evidence:
         return {}
-    arcs = reduce_groups(np.add, evidence["arcs"], networks.entry_offsets)[networks.word_slots]
     table: Table = {f"posterior_{name}": logit(evidence[name][entries]) for name in RESCALINGS}
-    table["depth"] = np.log1p(arcs)
+    table["depth"] = np.log1p(slot_sums(networks, evidence["arcs"]))
     table["graph_cost"] = evidence["graph_cost"][entries]
+    gap_after = networks.entry_offsets[networks.word_slots + 1]
+    table["stray_after"] = logit(1 - evidence["fifth"][gap_after])
+    half = evidence["half"][entries]
+    neighbours = logit(np.minimum(shifted(half, words, -1, 1), shifted(half, words, 1, 1)))
+    table["posterior_by_neighbours"] = table["posterior_half"] * neighbours
     if networks.times_are_exact:
         duration = np.maximum(networks.end[entries] - networks.start[entries], 0.01)
         rate = evidence["acoustic_cost"][entries] / duration
-        usual_rate = group_means(rate, networks.word_offsets)[networks.word_utterances]
-        table |= {"acoustic_rate": rate, "acoustic_excess": rate - usual_rate}
+        table["acoustic_rate"] = rate
+        table["acoustic_excess"] = rate - group_means(rate, words)[networks.word_utterances]
     return table

@@ -7,7 +7,7 @@ from kaldi_cnerr.network import Networks
 
 
 def extract(networks: Networks, aids: Aids) -> Table:
-    if (listing := aids.word_table) is None:
+    if (listing := aids.listed) is None:
         return {}
     rows = networks.vocabulary.map(networks.words, lambda word: listing.rows.get(word, -1))
     values = np.where(rows[:, None] < 0, listing.typical, listing.values[rows.astype(int)])

@@ -3,34 +3,37 @@
 import numpy as np
 
 from kaldi_cnerr.columns import Floats, group_means, reduce_groups, shifted
-from kaldi_cnerr.features.table import Aids, Table, logit
+from kaldi_cnerr.features.table import Aids, Table, logit, slot_sums
 from kaldi_cnerr.network import Networks
 
 _SERIOUS_RIVAL = 1e-3
 
 
 def extract(networks: Networks, aids: Aids) -> Table:
-    slots, offsets, words = networks.word_slots, networks.entry_offsets, networks.word_offsets
-    posterior = networks.posterior[networks.word_entries]
-    null = networks.posterior[offsets[:-1]]
-    rivals = reduce_groups(np.add, (networks.rival_posterior > _SERIOUS_RIVAL).astype(int), offsets)
-    stray = np.where(networks.chosen == offsets[:-1], 1 - null, 0)
-    inside = np.ones(len(slots))
-    return {
-        "posterior": logit(posterior),
-        "runner_up": logit(networks.rival_posterior[networks.best_rivals]),
-        "null": logit(null[slots]),
-        "entropy": entropy(networks, networks.posterior),
-        "rivals": np.log1p(rivals[slots]),
-        "stray_before": logit(shifted(stray, networks.slot_offsets, -1)[slots]),
-        "stray_after": logit(shifted(stray, networks.slot_offsets, 1)[slots]),
+    words, posterior = networks.word_offsets, networks.posterior[networks.word_entries]
+    inside = np.ones(len(posterior))
+    table: Table = {
         "first": 1 - shifted(inside, words, -1),
         "last": 1 - shifted(inside, words, 1),
-        "utterance_posterior": group_means(posterior, words)[networks.word_utterances],
+    }
+    if np.isnan(posterior).any():
+        return table
+    table["posterior"] = logit(posterior)
+    table["utterance_posterior"] = group_means(posterior, words)[networks.word_utterances]
+    if not networks.has_rivals:
+        return table
+    before, after = networks.stray_mass
+    return table | {
+        "runner_up": logit(networks.rival_posterior[networks.best_rivals]),
+        "null": logit(networks.posterior[networks.entry_offsets[networks.word_slots]]),
+        "entropy": entropies(networks)[networks.word_slots],
+        "rivals": np.log1p(slot_sums(networks, 1.0 * (networks.rival_posterior > _SERIOUS_RIVAL))),
+        "stray_before": logit(before),
+        "stray_after": logit(after),
     }
 
 
-def entropy(networks: Networks, probabilities: Floats) -> Floats:
-    """Of each word's slot."""
-    terms = -probabilities * np.log(np.maximum(probabilities, 1e-30))
-    return reduce_groups(np.add, terms, networks.entry_offsets)[networks.word_slots]
+def entropies(networks: Networks) -> Floats:
+    """Per slot."""
+    terms = -networks.posterior * np.log(np.maximum(networks.posterior, 1e-30))
+    return reduce_groups(np.add, terms, networks.entry_offsets)

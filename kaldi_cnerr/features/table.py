@@ -2,24 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats
-from kaldi_cnerr.network import Vocabulary
+from kaldi_cnerr.columns import Column, Floats, reduce_groups
+from kaldi_cnerr.network import Networks
 
+if TYPE_CHECKING:
+    from kaldi_cnerr.features.opinion import SecondOpinion
+    from kaldi_cnerr.language.neural import NeuralModel
+    from kaldi_cnerr.language.ngram import NgramModel
+    from kaldi_cnerr.language.parser import Parser
 
-@dataclass(frozen=True)
-class Symbols:
-    """A categorical column. Models know symbols by spelling, never by code."""
-
-    codes: Column
-    vocabulary: Vocabulary
-
-
-Table: TypeAlias = dict[str, Floats | Symbols]
-"""Columns with a row for each word."""
+Table: TypeAlias = dict[str, Column]
+"""Columns with a row for each word: real numbers, or `symbols` if they are uint64."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +38,24 @@ class WordTable:
 
 @dataclass(frozen=True)
 class Aids:
-    """Knowledge from outside the networks."""
+    """Knowledge from outside the networks. Each is named after the family that uses it."""
 
-    word_table: WordTable | None = None
+    listed: WordTable | None = None
+    ngram: "NgramModel | None" = None
+    neural: "NeuralModel | None" = None
+    syntax: "Parser | None" = None
+    opinion: "SecondOpinion | None" = None
 
 
 def logit(probability: Column, floor: float = 1e-5) -> Floats:
     return np.log((probability + floor) / (np.maximum(1 - probability, 0) + floor))
+
+
+def slot_sums(networks: Networks, values: Column) -> Column:
+    """Per word: the sum over its slot's entries."""
+    return reduce_groups(np.add, values, networks.entry_offsets)[networks.word_slots]
+
+
+def weighed(networks: Networks, rescaling: str) -> Floats:
+    """The entries' posteriors at other scales or, if the input has none, the plain ones."""
+    return networks.evidence.get(rescaling, networks.posterior)

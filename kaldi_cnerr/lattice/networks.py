@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Flags, Floats, Ints, ints, offsets_of, spans
+from kaldi_cnerr.columns import Flags, Floats, Ints, ints, offsets_of, reduce_groups, spans
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.consensus import Consensus, credited, find_consensus
 from kaldi_cnerr.lattice.paths import arc_probabilities, best_paths
@@ -15,8 +15,8 @@ from kaldi_cnerr.settings import Settings
 RESCALINGS = {
     "half": (0.5, 0.5),
     "fifth": (0.2, 0.2),
-    "acoustic": (0.5, 0.1),
-    "graph": (0.15, 0.6),
+    "acoustic": (1.0, 0.2),
+    "graph": (0.3, 1.0),
 }
 """Other (acoustic, graph) scales at which to weigh the entries, relative to the decode's."""
 
@@ -80,9 +80,12 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
     }
     # An arc's slots hardly change with the scales, so its new posterior is split as the old was.
     split = consensus.credit_mass / np.maximum(posteriors, _TINY)[consensus.credit_arc]
+    nulls = consensus.entry_offsets[:-1]
     for name, (acoustic, graph) in RESCALINGS.items():
         costs = lattices.costs(acoustic / settings.lmwt, graph, graph * settings.wip)
-        evidence[name] = credited(consensus, split, arc_probabilities(lattices, costs)[1])
+        mass = credited(consensus, split, arc_probabilities(lattices, costs)[1])
+        mass[nulls] = np.maximum(1 - reduce_groups(np.add, mass, consensus.entry_offsets), 0)
+        evidence[name] = mass
     return replace(networks, evidence=evidence, pronunciations=_pronunciations(source, consensus))
 
 

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from kaldi_cnerr.columns import Floats, Ints, shifted
 from kaldi_cnerr.model.chain import forward_backward
-from kaldi_cnerr.model.encoding import CONTEXT, Design
+from kaldi_cnerr.model.encoding import CONTEXT, Design, Encoder
+from kaldi_cnerr.segments import Belief
 
 
 @dataclass(frozen=True)
@@ -21,15 +24,26 @@ class Crf:
         real_width, words = design.values.shape
         weights = self.weights.reshape(len(self.weights), -1)
         votes = design.values.T @ weights[:real_width]
-        for codes in design.codes:
-            votes += weights[real_width + codes]
+        votes += weights[real_width:].take(design.codes, axis=0).sum(axis=0)
         votes = votes.reshape(words, len(CONTEXT), len(self.bias))
         neighbours = (shifted(votes[:, place], offsets, step) for place, step in enumerate(CONTEXT))
         return sum(neighbours, self.bias)
 
-    def marginals(self, design: Design, offsets: Ints) -> Floats:
-        return forward_backward(self.scores(design, offsets), self.transitions, offsets)[0]
+    def belief(self, design: Design, offsets: Ints) -> Belief:
+        marginals, messages = forward_backward(
+            self.scores(design, offsets), self.transitions, offsets
+        )
+        return Belief(marginals, messages, np.exp(self.transitions))
 
     def probabilities(self, design: Design, offsets: Ints) -> Floats:
         """Of "yes", for each word."""
-        return self.marginals(design, offsets)[:, 1::2].sum(axis=1)
+        return self.belief(design, offsets).probabilities
+
+    def influences(self, encoder: Encoder, design: Design, offsets: Ints) -> dict[str, float]:
+        """Per feature, greatest first: the standard deviation of what it adds to the log odds."""
+        influence = {}
+        for index, term in enumerate(encoder.terms):
+            own = self.weights * (encoder.owner == index)[:, None, None]
+            scores = Crf(own, 0 * self.bias, self.transitions).scores(design, offsets)
+            influence[term.feature] = float((scores[:, 1] - scores[:, 0]).std())
+        return dict(sorted(influence.items(), key=lambda item: -item[1]))

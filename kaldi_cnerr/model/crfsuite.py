@@ -1,13 +1,13 @@
 """Train with CRFsuite, and take the weights out."""
 
 import tempfile
-from itertools import compress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pycrfsuite
 
-from kaldi_cnerr.columns import Column, shifted
+from kaldi_cnerr.columns import Column, ints, shifted
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import CONTEXT, Design, Encoder
 
@@ -27,37 +27,47 @@ _PARAMETERS = {
 }
 
 
-def item_sequence(encoder: Encoder, design: Design) -> list[dict[str, float]]:
-    """One utterance's attributes, each named by its index in the flattened weights."""
-    real_width, words = design.values.shape
-    whole = np.array([0, words], np.int32)
-    active = np.hstack((np.tile(np.arange(real_width), (words, 1)), real_width + design.codes.T))
-    values = np.hstack((design.values.T, np.ones(design.codes.T.shape)))
-    names, amounts = [], []
-    for place, step in enumerate(CONTEXT):
-        names.append(shifted(active, whole, step) * len(CONTEXT) + place)
-        amounts.append(shifted(values * encoder.is_used[place][active], whole, step))
-    items = []
-    for name, amount in zip(np.hstack(names), np.hstack(amounts), strict=True):
-        present = amount != 0
-        item = dict(zip(encoder.names[name[present]], amount[present].tolist(), strict=True))
-        items.append(item | {_BIAS: _BIAS_VALUE})
-    return items
-
-
 class Trainer:
     """Holds utterances in numbered groups, so that it can train many times with one left out."""
 
-    def __init__(self, encoder: Encoder, label_count: int) -> None:
-        self._encoder, self._label_count = encoder, label_count
+    def __init__(self, encoder: Encoder, label_count: int, is_chain: bool = True) -> None:
+        self._label_count, self._is_chain = label_count, is_chain
         self._trainer = pycrfsuite.Trainer("lbfgs", _PARAMETERS, verbose=False)
         self._trainer.message = lambda _: None  # Its log parser trips on a label never predicted.
+        sees = [[step in term.context for step in CONTEXT] for term in encoder.terms]
+        scales = [1.0] * len(encoder.curves) + [choice.scale for choice in encoder.choices]
+        # By attribute and place in CONTEXT: what its value is multiplied by, and its name.
+        by_term = np.array([*sees, [False] * len(CONTEXT)]) * np.array([*scales, 0])[:, None]
+        self._gains = by_term[encoder.owner]
+        self._names = np.array([b"%d" % index for index in range(self._gains.size)], object)
+
+    def items(self, design: Design, words: Column) -> list[dict[bytes, float]]:
+        """The attributes of some words of one utterance."""
+        real_width, length = design.values.shape
+        whole = ints([0, length])
+        active = np.hstack(
+            (np.tile(np.arange(real_width), (length, 1)), real_width + design.codes.T)
+        )
+        values = np.hstack((design.values.T, np.ones(design.codes.T.shape)))
+        places = list(enumerate(CONTEXT))
+        index = np.hstack([shifted(active, whole, step) * len(CONTEXT) + p for p, step in places])[
+            words
+        ]
+        amounts = np.hstack([shifted(values, whole, step) for _, step in places])[words]
+        amounts *= self._gains.ravel()[index]
+        present = amounts != 0
+        pairs = zip(self._names[index[present]].tolist(), amounts[present].tolist(), strict=True)
+        bias = {_BIAS.encode(): _BIAS_VALUE}
+        return [dict(islice(pairs, count)) | bias for count in present.sum(axis=1).tolist()]
 
     def add(self, design: Design, labels: Column, group: int = 0) -> None:
         """A word whose label is negative is only context for its neighbours."""
-        if (is_target := labels >= 0).any():
-            items = list(compress(item_sequence(self._encoder, design), is_target))
-            self._trainer.append(items, list(map(str, labels[is_target])), group)
+        if not len(words := np.flatnonzero(labels >= 0)):
+            return
+        items, names = self.items(design, words), list(map(str, labels[words].tolist()))
+        length = len(items) if self._is_chain else 1
+        for at in range(0, len(items), length):
+            self._trainer.append(items[at : at + length], names[at : at + length], group)
 
     def train(self, c2: float, without: int = -1) -> Crf:
         with tempfile.TemporaryDirectory() as scratch:
@@ -71,7 +81,7 @@ class Trainer:
             learnt = tagger.info()
 
         count = self._label_count
-        weights = np.zeros((len(self._encoder.owner) * len(CONTEXT), count))
+        weights = np.zeros((self._gains.size, count))
         bias = np.array([0.0 if str(label) in learnt.labels else _NEVER for label in range(count)])
         transitions = np.zeros((count, count))
         for (name, label), weight in learnt.state_features.items():
@@ -81,4 +91,6 @@ class Trainer:
                 weights[int(name), int(label)] = weight
         for (before, label), weight in learnt.transitions.items():
             transitions[int(before), int(label)] = weight
-        return Crf(weights.reshape(-1, len(CONTEXT), count), bias, transitions)
+        return Crf(
+            weights.reshape(-1, len(CONTEXT), count) * self._gains[..., None], bias, transitions
+        )

@@ -1,17 +1,17 @@
 """Turn feature columns into the CRF's attributes. All that is fitted to data is fitted here."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
+from fnmatch import filter as matching
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats
-from kaldi_cnerr.features.table import Symbols, Table
-from kaldi_cnerr.model.presets import Term
+from kaldi_cnerr.columns import Column, Flags, Floats, find_sorted
+from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.model.binning import equal_mass_edges, mdl_edges
+from kaldi_cnerr.model.durations import DERIVED, SOURCE, PhoneDurations, fit_durations
+from kaldi_cnerr.model.terms import Term
 
 CONTEXT = (-1, 0, 1)
 UNSEEN = 0
@@ -47,23 +47,23 @@ class Curve:
 
 @dataclass(frozen=True)
 class Choice:
-    """A categorical feature: an attribute for each symbol."""
+    """A feature with an attribute for each of its symbols or, if it is real, for each bin."""
 
     feature: str
     context: list[int]
-    symbols: list[str]
+    scale: float
+    known: Column
+    """Sorted: the symbols, or the bins' lower edges."""
 
     @property
     def width(self) -> int:
-        return len(self.symbols)
+        return len(self.known)
 
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {symbol: number for number, symbol in enumerate(self.symbols)}
-
-    def numbers(self, column: Symbols) -> Column:
-        """Each word's symbol, or -1."""
-        return column.vocabulary.map(column.codes, lambda symbol: self._numbers.get(symbol, -1))
+    def numbers(self, column: Column) -> Column:
+        """Each word's attribute, or -1."""
+        if self.known.dtype == np.uint64:
+            return find_sorted(self.known, column)
+        return np.searchsorted(self.known, column, side="right") - 1
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,9 @@ class Design:
     codes: Column
     """A row for each choice: which of the attributes after the real ones is on."""
 
+    def words(self, start: int, stop: int) -> "Design":
+        return Design(self.values[:, start:stop], self.codes[:, start:stop])
+
 
 @dataclass(frozen=True)
 class Encoder:
@@ -82,10 +85,12 @@ class Encoder:
 
     curves: list[Curve]
     choices: list[Choice]
+    durations: PhoneDurations | None = None
 
     @property
     def features(self) -> list[str]:
-        return [term.feature for term in self.terms]
+        """The columns that it needs."""
+        return [SOURCE if term.feature in DERIVED else term.feature for term in self.terms]
 
     @property
     def terms(self) -> list[Curve | Choice]:
@@ -101,49 +106,52 @@ class Encoder:
         owners = np.repeat(np.arange(len(self.terms)), [term.width for term in self.terms])
         return np.insert(owners, self.real_width + UNSEEN, -1)
 
-    @cached_property
-    def is_used(self) -> Column:
-        """By place in `CONTEXT` and attribute."""
-        by_term = [[step in term.context for term in self.terms] + [False] for step in CONTEXT]
-        return np.array(by_term)[:, self.owner]
-
-    @cached_property
-    def names(self) -> Column:
-        """A name for each attribute at each place in `CONTEXT`."""
-        return np.array(list(map(str, range(self.is_used.size))), object)
-
     def encode(self, table: Table, words: int) -> Design:
+        table = table | (self.durations.derive(table[SOURCE]) if self.durations else {})
         values = np.empty((self.real_width, words))
         codes = np.empty((len(self.choices), words), np.intp)
         at = 0
         for curve in self.curves:
-            curve.fill(values[at : at + curve.width], table[curve.feature])  # type: ignore[arg-type]
+            curve.fill(values[at : at + curve.width], table[curve.feature])
             at += curve.width
         at = UNSEEN + 1
         for row, choice in zip(codes, self.choices, strict=True):
-            numbers = choice.numbers(table[choice.feature])  # type: ignore[arg-type]
+            numbers = choice.numbers(table[choice.feature])
             row[:] = np.where(numbers < 0, UNSEEN, at + numbers)
             at += choice.width
         return Design(values, codes)
 
 
-def fit_encoder(terms: Sequence[Term], table: Table) -> Encoder:
+def fit_encoder(terms: Sequence[Term], table: Table, is_wrong: Flags) -> Encoder:
+    durations = None
+    if SOURCE in table and table[SOURCE].any() and any(term.feature in DERIVED for term in terms):
+        durations = fit_durations(table[SOURCE])
+        table = table | durations.derive(table[SOURCE])
     curves, choices = [], []
-    for pattern, name in product(terms, table):
-        if not fnmatchcase(name, pattern.feature):
-            continue
-        term, column = replace(pattern, feature=name), table[name]
-        if isinstance(column, Symbols):
-            counts = Counter(column.vocabulary.spell(column.codes))
-            common = sorted(symbol for symbol, n in counts.items() if n >= term.min_count)
-            choices.append(Choice(term.feature, list(term.context), common))
-        elif curve := _fit_curve(term, column):
-            curves.append(curve)
-    return Encoder(curves, choices)
+    for term in terms:
+        for name in matching(table, term.feature):
+            column = table[name]
+            if term.bins or column.dtype == np.uint64:
+                known = _fit_choice(term, column, is_wrong)
+                choices.append(Choice(name, list(term.context), term.emphasis, known))
+            elif curve := _fit_curve(term, name, column):
+                curves.append(curve)
+    return Encoder(curves, choices, durations)
 
 
-def _fit_curve(term: Term, values: Floats) -> Curve | None:
+def _fit_choice(term: Term, column: Column, is_wrong: Flags) -> Column:
+    if term.bins == "mdl":
+        return np.array([-np.inf, *mdl_edges(column, is_wrong)])
+    if term.bins:
+        return np.array([-np.inf, *equal_mass_edges(column, term.bins)])
+    symbols, counts = np.unique(column, return_counts=True)
+    return symbols[counts >= term.min_count]
+
+
+def _fit_curve(term: Term, name: str, values: Floats) -> Curve | None:
     """None for a feature that hardly varies."""
+    if ((values == 0) | (values == 1)).all() and values.min() < values.max():
+        return Curve(name, list(term.context), 0, 1, 0, 2 * term.emphasis, [])
     low, high = np.quantile(values, [0.001, 0.999]).tolist()
     if high - low < 1e-9:
         return None
@@ -154,4 +162,4 @@ def _fit_curve(term: Term, values: Floats) -> Curve | None:
     levels = np.linspace(0, 1, term.hinges + 2)[1:-1]
     knots = np.unique(np.quantile(between, levels)).tolist() if len(between) else []
     centre, scale = float(values.mean()), term.emphasis / float(values.std())
-    return Curve(term.feature, list(term.context), low, high, centre, scale, knots)
+    return Curve(name, list(term.context), low, high, centre, scale, knots)

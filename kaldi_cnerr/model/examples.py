@@ -5,22 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, spans
-from kaldi_cnerr.features.table import Symbols, Table
-from kaldi_cnerr.network import Vocabulary
+from kaldi_cnerr.columns import Column, Ints, offsets_of, spans
+from kaldi_cnerr.features.table import Table
+
+CONTEXT_ONLY = -1
+"""The target of a word that its neighbours see, but that teaches nothing itself."""
 
 
 @dataclass(frozen=True)
 class Examples:
     table: Table
     targets: dict[str, Column]
-    """Per head of the model: the right answer for each word."""
-    is_target: Flags
-    """Per word. The others are context: their neighbours see them, but they teach nothing."""
+    """Per head of the model and word: 1, 0 or `CONTEXT_ONLY`."""
     offsets: Ints
     """Utterance to words."""
-    keys: Column
-    speakers: Column
+    utterances: dict[str, Column]
+    """Per utterance: its `key`, its `speaker`, and what else was noted."""
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
@@ -31,22 +31,20 @@ class Examples:
     def take(self, utterances: Column) -> "Examples":
         rows = self.rows(utterances)
         return Examples(
-            {
-                name: Symbols(c.codes[rows], c.vocabulary) if isinstance(c, Symbols) else c[rows]
-                for name, c in self.table.items()
-            },
+            {name: column[rows] for name, column in self.table.items()},
             {head: target[rows] for head, target in self.targets.items()},
-            self.is_target[rows],
             offsets_of(np.diff(self.offsets)[utterances]),
-            self.keys[utterances],
-            self.speakers[utterances],
+            {name: column[utterances] for name, column in self.utterances.items()},
         )
 
     def folds(self, count: int) -> Column:
         """Each utterance's fold: about equal in words, and never splitting a speaker."""
-        _, speaker = np.unique(self.speakers, return_inverse=True)
+        _, speaker = np.unique(self.utterances["speaker"], return_inverse=True)
         words = np.bincount(speaker, np.diff(self.offsets))
-        fold, sizes = np.zeros(len(words), int), np.zeros(min(count, len(words)))
+        fold, sizes = (
+            np.zeros(len(words), int),
+            np.zeros(min(count, int(np.count_nonzero(words))) or 1),
+        )
         for index in np.argsort(-words, kind="stable"):
             fold[index] = sizes.argmin()
             sizes[fold[index]] += words[index]
@@ -54,28 +52,16 @@ class Examples:
 
 
 def join(parts: Sequence[Examples]) -> Examples:
-    """With the features and targets that all the parts have."""
-    table: Table = {}
-    for name in parts[0].table:
-        if all(name in part.table for part in parts):
-            columns = [part.table[name] for part in parts]
-            symbols = [column for column in columns if isinstance(column, Symbols)]
-            table[name] = _join_symbols(symbols) if symbols else np.concatenate(columns)  # type: ignore[arg-type]
+    """With the features and targets that all the parts with words have."""
+    spoken = [part for part in parts if len(part)] or parts
     return Examples(
-        table,
-        {
-            head: np.concatenate([part.targets[head] for part in parts])
-            for head in parts[0].targets
-            if all(head in part.targets for part in parts)
-        },
-        np.concatenate([part.is_target for part in parts]),
+        _concatenate([part.table for part in spoken]),
+        _concatenate([part.targets for part in spoken]),
         offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-        np.concatenate([part.keys for part in parts]),
-        np.concatenate([part.speakers for part in parts]),
+        _concatenate([part.utterances for part in parts]),
     )
 
 
-def _join_symbols(columns: Sequence[Symbols]) -> Symbols:
-    vocabulary = Vocabulary(())
-    codes = [column.vocabulary.map(column.codes, vocabulary.add) for column in columns]
-    return Symbols(ints(np.concatenate(codes)), vocabulary)
+def _concatenate(tables: Sequence[Table]) -> Table:
+    names = [name for name in tables[0] if all(name in table for table in tables)]
+    return {name: np.concatenate([table[name] for table in tables]) for name in names}

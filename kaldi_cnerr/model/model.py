@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.model.crf import Crf
@@ -10,6 +11,10 @@ from kaldi_cnerr.settings import Settings
 
 ERROR = "error"
 """The head that says whether a word is wrong."""
+DELETION = "deletion"
+"""Whether words are missing after it."""
+OOV = "oov"
+"""Given that it is wrong, whether its run hides a word that the recogniser does not have."""
 
 
 @dataclass(frozen=True)
@@ -19,9 +24,13 @@ class Model:
     heads: dict[str, Crf]
     settings: Settings | None
     """Binding on `apply`. None if the model was trained on corpora whose settings differ."""
-    training: dict[str, object]
-    """Facts about its training, for people to read."""
+    training: dict[str, Any]
+    """Counts of the training data, and what was measured on the held-out part."""
     aids: Aids
+
+    @property
+    def families(self) -> set[str]:
+        return {feature.partition(".")[0] for feature in self.encoder.features}
 
     def save(self, path: str | Path) -> None:
         from kaldi_cnerr.model.storage import save_model

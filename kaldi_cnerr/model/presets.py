@@ -1,52 +1,82 @@
-"""Which features a model uses, and how."""
+"""Which features each kind of model uses. Ours were chosen by cross-validation."""
 
-from dataclasses import dataclass
+from fnmatch import filter as matching
 
-ALONE = (0,)
-WITH_NEIGHBOURS = (-1, 0, 1)
+from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.model.terms import WITH_NEIGHBOURS, Preset, Term, terms
 
-
-@dataclass(frozen=True)
-class Term:
-    feature: str
-    """A name, or a pattern with `*`."""
-    context: tuple[int, ...] = WITH_NEIGHBOURS
-    """The words, counted from the one being scored, whose value of the feature it sees."""
-    hinges: int = 3
-    """For a real feature: at how many quantiles its effect may bend."""
-    min_count: int = 5
-    """For a categorical feature: how often a symbol must occur to be given weights."""
-    emphasis: float = 1.0
-    """Multiplies the feature, so that regularisation holds its weight back less."""
-
-
-@dataclass(frozen=True)
-class Preset:
-    terms: tuple[Term, ...]
-    """Those that an input cannot give are left out."""
-
-
-def _terms(family: str, names: str, **how: object) -> tuple[Term, ...]:
-    return tuple(Term(f"{family}.{name}", **how) for name in names.split())  # type: ignore[arg-type]
-
-
-_ANY_LANGUAGE = (
-    *_terms("slot", "posterior", emphasis=3),
-    *_terms("slot", "runner_up null entropy rivals stray_before stray_after"),
-    *_terms("slot", "first last utterance_posterior", context=ALONE),
-    *_terms("lattice", "posterior_half", emphasis=3),
-    *_terms("lattice", "posterior_fifth posterior_acoustic posterior_graph depth"),
-    *_terms("word", "duration pause phones phone_duration rival_similarity"),
+_RESCORED = "posterior_acoustic posterior_half mean_gain"
+_DEFAULT = (
+    *terms("slot", "posterior stray_after", emphasis=3),
+    *terms("slot", "null rivals", WITH_NEIGHBOURS),
+    *terms("slot", "runner_up entropy stray_before first last utterance_posterior"),
+    *terms("lattice", "posterior_half", WITH_NEIGHBOURS, emphasis=3),
+    *terms("lattice", "depth", WITH_NEIGHBOURS),
+    *terms("lattice", "posterior_acoustic posterior_graph stray_after", emphasis=2),
+    *terms("lattice", "posterior_fifth posterior_by_neighbours"),
+    *terms("lattice", "graph_cost acoustic_rate acoustic_excess"),
+    *terms("word", "duration", WITH_NEIGHBOURS),
+    *terms("word", "letters"),
+    *terms("word", "pause", (0, 1)),
+    *terms("phones", "duration", WITH_NEIGHBOURS),
+    *terms("phones", "count hurried rival_similarity agreement count_by_posterior"),
+    *terms("phones", "most_hurried most_drawn_out mean_stretch"),
+    *terms("lexical", "word ending_* rival with_*", emphasis=2),
+    *terms("ngram", "lift order", WITH_NEIGHBOURS),
+    *terms("ngram", "word unigram bigram_lift next next_lift next_order rival_unigram best_gain"),
+    *terms("ngram", _RESCORED, WITH_NEIGHBOURS, emphasis=2),
+    *terms("neural", "word lift", WITH_NEIGHBOURS, emphasis=2),
+    *terms("neural", "best_gain second_next"),
+    *terms("neural", _RESCORED, WITH_NEIGHBOURS, emphasis=2),
+    *terms("opinion", "*", WITH_NEIGHBOURS, emphasis=3),
+    *terms("listed", "*", WITH_NEIGHBOURS),
+)
+_PORTABLE = tuple(
+    term for term in _DEFAULT if term.feature.split(".")[0] in ("slot", "lattice", "word")
 )
 
+
+def _allauzen() -> dict[str, Preset]:
+    """The cells of his table 1. His context is the neighbouring slots, not words."""
+    presets = {}
+    for suffix, side in ("", "own"), ("-context", "*"):
+        binary = terms("allauzen", f"{side}_word {side}_is_*", hinges=0, min_count=1)
+        real = terms("allauzen", f"{side}_posterior {side}_entropy", hinges=0)
+        binned = terms("allauzen", f"{side}_posterior {side}_entropy", bins=20)
+        for name, more in ("logistic", real), ("binary", ()), ("binned", binned), ("real", real):
+            presets[f"allauzen-{name}{suffix}"] = Preset(
+                binary + more, is_chain=name != "logistic", skips_fillers=True
+            )
+    return presets
+
+
+def _bechet_favre() -> dict[str, Preset]:
+    """The rows of their table 4, each adding to the one before."""
+    posterior = terms("slot", "posterior", WITH_NEIGHBOURS, bins="mdl")
+    lexical = (
+        *posterior,
+        *terms("lexical", "word", WITH_NEIGHBOURS, min_count=1),
+        *terms("lexical", "length", min_count=1),
+        *terms("ngram", "trigram_*", hinges=0),
+    )
+    syntax = (*lexical, *terms("syntax", "*", min_count=1))
+    return {
+        "bechet-favre-posterior": Preset(posterior),
+        "bechet-favre-lexical": Preset(lexical, needs=("ngram",)),
+        "bechet-favre-syntax": Preset(syntax, needs=("ngram", "syntax")),
+    }
+
+
 PRESETS = {
-    "default": Preset(
-        (
-            *_ANY_LANGUAGE,
-            *_terms("lattice", "graph_cost acoustic_rate acoustic_excess"),
-            *_terms("word", "identity letters"),
-            Term("listed.*"),
-        )
-    ),
-    "portable": Preset(_ANY_LANGUAGE),
+    "default": Preset(_DEFAULT),
+    "portable": Preset(_PORTABLE),
+    "posterior": Preset((Term("slot.posterior", hinges=5, emphasis=10),), is_chain=False),
+    **_allauzen(),
+    **_bechet_favre(),
 }
+
+
+def find_presets(pattern: str) -> list[str]:
+    if not (names := matching(PRESETS, pattern)):
+        raise InputError("--preset", f"{pattern!r} is unknown", f"Give one of {', '.join(PRESETS)}")
+    return names

@@ -1,23 +1,36 @@
 """The model on disk: one file, versioned and checksummed, with no pickle in it."""
 
 import mmap
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.container import read_container, write_container
 from kaldi_cnerr.errors import FormatError, InputError, blaming
 from kaldi_cnerr.features.table import Aids, WordTable
+from kaldi_cnerr.language.neural import NeuralModel
+from kaldi_cnerr.language.ngram import NgramModel
+from kaldi_cnerr.language.parser import Parser
 from kaldi_cnerr.model.crf import Crf
+from kaldi_cnerr.model.durations import PhoneDurations
 from kaldi_cnerr.model.encoding import CONTEXT, Choice, Curve, Encoder
-from kaldi_cnerr.model.model import Model
+from kaldi_cnerr.model.model import ERROR, Model
 from kaldi_cnerr.settings import Settings
 from kaldi_cnerr.writers.output import open_output
 
 KIND, VERSION = "kaldi-cnerr-model", 1
 BUILT_IN = Path(__file__).parents[1] / "data" / "built-in"
 _RICHEST_FIRST = ("aligned", "lattice")
+
+# The names and fields of these are the file's format: changing one needs a new version.
+_RECORDS = (Model, Settings, Encoder, Curve, Choice, PhoneDurations, Crf)
+_RECORDS_BY_NAME: dict[str, Any] = {
+    record.__name__: record
+    for record in (*_RECORDS, Aids, WordTable, NgramModel, NeuralModel, Parser)
+}
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -26,32 +39,30 @@ def save_model(model: Model, path: str | Path) -> None:
 
 
 def write_model(model: Model, stream: BinaryIO) -> None:
-    meta = {
-        "preset": model.preset,
-        "settings": model.settings and asdict(model.settings),
-        "training": model.training,
-        "heads": list(model.heads),
-        **asdict(model.encoder),
-    }
-    arrays = {
-        f"{head}.{name}": array
-        for head, crf in model.heads.items()
-        for name, array in asdict(crf).items()
-    }
-    if table := model.aids.word_table:
-        meta["word_table"], arrays["word_table"] = table.spellings, table.values
-    write_container(stream, KIND, VERSION, meta, arrays)
+    arrays: dict[str, Column] = {}
+
+    def flattened(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[name := str(len(arrays))] = value
+            return {"$array": name}
+        if (record := type(value).__name__) in _RECORDS_BY_NAME:
+            value = {"$record": record} | {f.name: getattr(value, f.name) for f in fields(value)}
+        if isinstance(value, dict):
+            return {key: flattened(inner) for key, inner in value.items()}
+        return list(map(flattened, value)) if isinstance(value, list) else value
+
+    write_container(stream, KIND, VERSION, flattened(model), arrays)
 
 
 def load_model(path: str | Path) -> Model:
-    """Open a model that `train` made."""
+    """Open a model that `train` made. Its arrays are mapped, not read."""
     remedy = "Give a model that 'kaldi-cnerr train' wrote with this release or an earlier one"
     try:
         with open(path, "rb") as file, blaming(path, remedy):
             try:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                return _assemble(*read_container(data, KIND, VERSION))
-            except (ValueError, LookupError, TypeError):
+                return _checked(_restored(*read_container(data, KIND, VERSION)))
+            except (ValueError, LookupError, TypeError, AttributeError):
                 raise FormatError("is empty or damaged") from None
     except OSError as fault:
         raise InputError(path, f"cannot be read: {fault.strerror}", remedy) from None
@@ -62,20 +73,22 @@ def load_built_in() -> list[Model]:
     return [load_model(BUILT_IN / f"{kind}.model") for kind in _RICHEST_FIRST]
 
 
-def _assemble(meta: dict[str, Any], arrays: dict[str, Column]) -> Model:
-    encoder = Encoder(
-        [Curve(**curve) for curve in meta["curves"]],
-        [Choice(**choice) for choice in meta["choices"]],
-    )
-    heads = {
-        head: Crf(*(arrays[f"{head}.{field.name}"] for field in fields(Crf)))
-        for head in meta["heads"]
-    }
-    for crf in heads.values():
+def _restored(value: Any, arrays: dict[str, Column]) -> Any:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [_restored(inner, arrays) for inner in value]
+    if not isinstance(value, dict):
+        return value
+    if "$array" in value:
+        return arrays[value["$array"]]
+    parts = {key: _restored(inner, arrays) for key, inner in value.items() if key != "$record"}
+    return _RECORDS_BY_NAME[value["$record"]](**parts) if "$record" in value else parts
+
+
+def _checked(model: Model) -> Model:
+    """Kernels trust these shapes."""
+    for crf in model.heads[ERROR], *model.heads.values():
         labels = len(crf.bias)
-        shapes = (len(encoder.owner), len(CONTEXT), labels), (labels, labels)
+        shapes = (len(model.encoder.owner), len(CONTEXT), labels), (labels, labels)
         if (crf.weights.shape, crf.transitions.shape) != shapes:
             raise ValueError
-    settings = meta["settings"] and Settings(**meta["settings"])
-    table = WordTable(meta["word_table"], arrays["word_table"]) if "word_table" in meta else None
-    return Model(meta["preset"], encoder, heads, settings, meta["training"], Aids(table))
+    return model

@@ -1,25 +1,23 @@
 """Give each word a confidence."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from kaldi_cnerr import features
-from kaldi_cnerr.errors import InputError, counted, some
-from kaldi_cnerr.features.table import Table
-from kaldi_cnerr.model.model import ERROR, Model
+from kaldi_cnerr.errors import InputError, some
+from kaldi_cnerr.features.table import Aids, Table
+from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
 from kaldi_cnerr.model.storage import load_built_in, load_model
 from kaldi_cnerr.network import Networks
+from kaldi_cnerr.pipeline.aids import with_opinion
 from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.readers.data_dir import DataDir, whole_recording
 from kaldi_cnerr.scored import Scored
+from kaldi_cnerr.segments import Belief
 from kaldi_cnerr.settings import Settings
-from kaldi_cnerr.writers.ctm import CtmWords, CtmWriter
-from kaldi_cnerr.writers.output import open_output
-
-logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
@@ -32,59 +30,90 @@ class Scorer:
     """Scores with the first model that the input has the features for, or with the posterior."""
 
     models: list[Model]
+    second_opinion: str | Path | None = None
+    errors_only: bool = False
+    """Leave out the heads that a CTM has no place for."""
 
     @property
     def binding(self) -> Settings | None:
         return self.models[0].settings if self.models else None
 
-    def score(self, networks: Networks) -> Scored:
-        if not self.models or not len(networks.words):
-            return Scored(networks, networks.posterior[networks.word_entries])
-        table = features.extract(networks, self.models[0].encoder.features, self.models[0].aids)
-        model = self._model_for(table, networks)
-        design = model.encoder.encode(table, len(networks.words))
-        doubt = model.heads[ERROR].probabilities(design, networks.word_offsets)
-        return Scored(networks, (1 - doubt).clip(LEAST_DOUBT, 1 - LEAST_DOUBT))
+    def sweep(
+        self,
+        corpus: Corpus,
+        then: Callable[[Scored], Result],
+        vary: Callable[[Settings], list[Settings]] | None = None,
+    ) -> Iterator[tuple[Settings | None, Result]]:
+        """Score a corpus. `then` runs on the worker threads too."""
+        own = self.models[0].aids if self.models else Aids()
+        with with_opinion(own, self.second_opinion, corpus.data) as aids:
+            yield from corpus.sweep(
+                lambda networks: then(self._score(networks, aids)),
+                vary,
+                binding=self.binding,
+                with_evidence=bool(self.models),
+            )
 
     def stream(self, corpus: Corpus, then: Callable[[Scored], Result]) -> Iterator[Result]:
-        """Score a corpus. `then` runs on the worker threads too."""
-        batches = corpus.sweep(
-            lambda networks: then(self.score(networks)),
-            binding=self.binding,
-            with_evidence=bool(self.models),
+        return (batch for _, batch in self.sweep(corpus, then))
+
+    def _score(self, networks: Networks, aids: Aids) -> Scored:
+        if not self.models or not len(networks.words):
+            posterior = networks.posterior[networks.word_entries]
+            if np.isnan(posterior).any():
+                cause = "the input has no confidences to pass on"
+                raise InputError(f"utterance {networks.keys[0]}", cause, "Train a model on it")
+            return Scored(networks, posterior, Belief.independent(1 - posterior))
+        names = [name for model in self.models for name in model.encoder.features]
+        table = features.extract(networks, names, aids)
+        model, offsets = self._model_for(table, networks), networks.word_offsets
+        design = model.encoder.encode(table, len(networks.words))
+        belief = model.heads[ERROR].belief(design, offsets)
+        deletion, oov = (
+            None
+            if self.errors_only or head not in model.heads
+            else model.heads[head].probabilities(design, offsets)
+            for head in (DELETION, OOV)
         )
-        return (batch for _, batch in batches)
+        confidence = (1 - belief.probabilities).clip(LEAST_DOUBT, 1 - LEAST_DOUBT)
+        return Scored(networks, confidence, belief, deletion, oov)
 
     def _model_for(self, table: Table, networks: Networks) -> Model:
         for model in self.models:
             if not (lacking := [name for name in model.encoder.features if name not in table]):
                 return model
         cause = f"the model needs features that this input cannot give: {some(lacking)}"
-        remedy = "Give the lattices with their final.mdl and lang, or train on input like this"
+        remedy = "Give input of the kind that it was trained on, or train on input like this"
         raise InputError(f"utterance {networks.keys[0]}", cause, remedy)
 
 
-def choose_scorer(model: Model | str | Path | None, posterior: bool) -> Scorer:
+def choose_scorer(
+    model: Model | str | Path | None,
+    posterior: bool = False,
+    second_opinion: str | Path | None = None,
+    neural_lm: str | None = None,
+    syntax: str | None = None,
+) -> Scorer:
+    """`neural_lm` and `syntax` say where to find those that the model names, if they have moved."""
     if posterior and model is not None:
         raise InputError("--posterior", "cannot go with --model", "Give one of the two")
     if model is None:
-        return Scorer([] if posterior else load_built_in())
-    return Scorer([model if isinstance(model, Model) else load_model(model)])
-
-
-def write_ctm(
-    batches: Iterable[CtmWords], output: str | Path, data: DataDir | None, drop_noise: bool = False
-) -> None:
-    writer = CtmWriter(data.segment if data else whole_recording)
-    dropped = 0
-    with open_output(output) as stream:
-        for batch in batches:
-            writer.add(batch.take(~batch.is_filler) if drop_noise else batch)
-            dropped += int(batch.is_filler.sum())
-        writer.write(stream)
-    summary = f"{counted(writer.utterances, 'utterance')}, {counted(writer.words, 'word')}"
-    if drop_noise:
-        summary += f", {counted(dropped, 'noise word')} dropped"
-    logger.info(f"{output}: {summary}")
-    if not writer.words:
-        logger.warning(f"{output} is empty: no utterance has a word in its transcript")
+        models = [] if posterior else load_built_in()
+    else:
+        models = [model if isinstance(model, Model) else load_model(model)]
+    families = models[0].families if models else set()
+    if "opinion" in families and second_opinion is None:
+        cause = "was trained with a second opinion, and cannot do without"
+        name = "the model" if isinstance(model, Model) else model
+        raise InputError(name, cause, "Give --second-opinion the other recogniser's CTM")
+    for flag, family, given in (
+        ("--second-opinion", "opinion", second_opinion),
+        ("--neural-lm", "neural", neural_lm),
+        ("--syntax", "syntax", syntax),
+    ):
+        if given is not None and family not in families:
+            raise InputError(flag, "the model was not trained with one", "Train with it first")
+        if given is not None and family != "opinion":
+            moved = replace(getattr(models[0].aids, family), name=given)
+            models = [replace(models[0], aids=replace(models[0].aids, **{family: moved}))]
+    return Scorer(models, second_opinion)

@@ -8,49 +8,89 @@ import numpy as np
 
 from kaldi_cnerr import features
 from kaldi_cnerr.errors import InputError, counted, some
+from kaldi_cnerr.features.allauzen import is_hesitation
 from kaldi_cnerr.features.table import Aids
-from kaldi_cnerr.model.examples import Examples, join
-from kaldi_cnerr.model.model import ERROR
+from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
+from kaldi_cnerr.model.model import DELETION, ERROR, OOV
 from kaldi_cnerr.network import Networks
+from kaldi_cnerr.pipeline.aids import with_opinion
 from kaldi_cnerr.pipeline.blocks import LatticeBlock
 from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.pipeline.marking import Marker
+from kaldi_cnerr.pipeline.teaching import Teaching
 from kaldi_cnerr.readers.data_dir import DataDir
-from kaldi_cnerr.scoring.labels import Labels, label
 
 logger = logging.getLogger(__name__)
 
 LM_WEIGHTS = (*range(1, 21), 22, 25, 30)
 TUNING_WORDS = 30_000
 """The LM weight is chosen on the first blocks that hold this many reference words."""
+IS_FILLER = "is_filler"
+"""A column of the examples that is no feature."""
 
 
-def collect_examples(
-    corpus: Corpus, names: Sequence[str], aids: Aids, excluded: frozenset[str] = frozenset()
+def gather_examples(
+    corpora: Sequence[Corpus], names: Sequence[str], teaching: Teaching
+) -> tuple[Examples, Aids]:
+    """The named features and the labels of every utterance that has a reference."""
+    markers = [Marker(corpus, teaching.labelling) for corpus in corpora]
+    aids, excluded = teaching.load_aids()
+    parts = []
+    for index, (corpus, marker) in enumerate(zip(corpora, markers, strict=True)):
+        with with_opinion(aids, teaching.second_opinion, corpus.data) as own_aids:
+            part = _examples_of(corpus, marker, [*names, "slot.*"], own_aids, excluded)
+        known = part.table.get("ngram.is_known", np.ones(1))
+        if len(known) and known.mean() < 0.5:
+            cause = f"has only {known.mean():.0%} of the words in {corpus.inputs[0].name}"
+            raise InputError(teaching.lm, cause, "Give a model of the recogniser's own words")
+        part.utterances["corpus"] = np.full(len(part.offsets) - 1, index)
+        parts.append(part)
+    return join(parts), aids
+
+
+def _examples_of(
+    corpus: Corpus, marker: Marker, names: Sequence[str], aids: Aids, excluded: frozenset[str]
 ) -> Examples:
-    """The named features and the labels of every utterance that has a reference, by id."""
-    data = corpus.data
-    if data is None:
-        raise InputError("--data", "is needed for the references", "Give a data directory")
-    references, speakers = data.references, data.speakers
+    data, speakers = marker.data, marker.data.speakers
 
     def examples_of(networks: Networks) -> Examples:
-        return Examples(
-            features.extract(networks, names, aids),
-            {ERROR: _label(networks, data).is_wrong},
-            networks.vocabulary.map(networks.words, excluded.__contains__) == 0,
-            networks.word_offsets,
-            np.array(networks.keys, object),
-            np.array([speakers.get(key, key) for key in networks.keys], object),
+        truth, said, heard = marker.mark(networks)
+        is_excluded = networks.vocabulary.map(networks.words, excluded.__contains__) > 0
+        is_target = truth.is_scored & ~is_excluded
+        targets = {
+            ERROR: np.where(is_target, truth.is_wrong, CONTEXT_ONLY),
+            DELETION: np.where(is_target, truth.precedes_deletion, CONTEXT_ONLY),
+            OOV: np.where(
+                is_target & truth.is_wrong & marker.has_vocabulary,
+                truth.hides_unknown,
+                CONTEXT_ONLY,
+            ),
+        }
+        table = features.extract(networks, names, aids) if len(networks.words) else {}
+        table[IS_FILLER] = networks.is_filler | (
+            networks.vocabulary.map(networks.words, is_hesitation) > 0
         )
+        inserted = np.bincount(networks.word_utterances, truth.is_inserted, len(networks.keys))
+        notes = {
+            "key": np.array(networks.keys, object),
+            "speaker": np.array([speakers.get(key, key) for key in networks.keys], object),
+            "said": np.fromiter(said, object, len(said)),
+            "heard": np.fromiter(heard, object, len(heard)),
+            "reference_words": truth.reference_words,
+            "deleted": truth.deleted_words,
+            "inserted": inserted,
+        }
+        return Examples(table, targets, networks.word_offsets, notes)
 
-    batches = corpus.sweep(examples_of, choose_lmwt=lambda blocks: _best_lmwt(blocks, data))
+    batches = corpus.sweep(examples_of, choose_lmwt=lambda blocks: _best_lmwt(blocks, marker))
     examples = join([batch for _, batch in batches])
-    if undecoded := check_coverage(examples.keys.tolist(), data):
+    keys = examples.utterances["key"]
+    if undecoded := check_coverage(keys.tolist(), data):
         count = counted(len(undecoded), "reference")
         logger.warning(f"{data.path / 'text'}: left out {count} with no lattice: {some(undecoded)}")
     # Sorted, so that the model does not depend on how the decode was split into jobs.
-    by_id = np.argsort(examples.keys)
-    return examples.take(by_id[[key in references for key in examples.keys[by_id]]])
+    by_id = np.argsort(keys)
+    return examples.take(by_id[[key in data.references for key in keys[by_id]]])
 
 
 def check_coverage(keys: list[str], data: DataDir) -> list[str]:
@@ -69,20 +109,13 @@ def check_coverage(keys: list[str], data: DataDir) -> list[str]:
     return sorted(references.keys() - set(keys))
 
 
-def _label(networks: Networks, data: DataDir) -> Labels:
-    """An utterance with no reference is labelled against itself, and so counts no error."""
-    hypotheses = networks.sentences()
-    pairs = zip(networks.keys, hypotheses, strict=True)
-    return label([data.references.get(key, own) for key, own in pairs], hypotheses)
-
-
-def _best_lmwt(blocks: Iterator[LatticeBlock], data: DataDir) -> tuple[float, list[LatticeBlock]]:
+def _best_lmwt(blocks: Iterator[LatticeBlock], marker: Marker) -> tuple[float, list[LatticeBlock]]:
     errors, words, taken = np.zeros(len(LM_WEIGHTS)), 0, []
     for block in blocks:
         taken.append(block)
-        if found := sum(len(data.references.get(key, ())) for key in block.keys):
+        if found := sum(len(marker.data.references.get(key, ())) for key in block.keys):
             sweep = [replace(block.settings, lmwt=lmwt) for lmwt in LM_WEIGHTS]
-            errors += [_label(batch, data).errors for batch in block.networks(sweep, False)[0]]
+            errors += [marker.mark(batch)[0].errors for batch in block.networks(sweep, False)[0]]
         if (words := words + found) >= TUNING_WORDS:
             break
     # Small sets tie over a range of weights, whose middle is the safest.

@@ -9,8 +9,9 @@ import numpy as np
 
 from kaldi_cnerr.container import read_containers, write_container
 from kaldi_cnerr.errors import InputError, blaming, some
-from kaldi_cnerr.pipeline.applying import Scorer, write_ctm
+from kaldi_cnerr.pipeline.applying import Scorer
 from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.pipeline.writing import write_ctm
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.readers.streams import open_file
 from kaldi_cnerr.settings import Settings
@@ -35,12 +36,8 @@ def write_part(
             for lmwt in lmwts or [settings.lmwt]
         ]
 
-    batches = corpus.sweep(
-        lambda networks: CtmWords.of(scorer.score(networks)),
-        None if scorer.binding else sweep,
-        binding=scorer.binding,
-        with_evidence=bool(scorer.models),
-    )
+    vary = None if scorer.binding else sweep
+    batches = replace(scorer, errors_only=True).sweep(corpus, CtmWords.of, vary)
     with open_output(output) as stream:
         for settings, batch in batches:
             arrays = {k: v for k, v in vars(batch).items() if isinstance(v, np.ndarray)}

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,7 @@ import numpy as np
 from kaldi_cnerr.errors import InputError, counted
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.scoring.judge import Judgement, judge, load_references
+from kaldi_cnerr.scoring.segment_figures import segment_figures
 from kaldi_cnerr.scoring.summary import Score, score_of, tally_of, with_intervals
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ def compare(
     precision: float | None = None,
     recall: float | None = None,
     by_speaker: bool = False,
+    segments: bool = False,
     intervals: bool = True,
 ) -> list[Score]:
     """Score CTMs against a Kaldi `text` or an STM.
@@ -52,6 +55,12 @@ def compare(
         if precision is not None or recall is not None:
             threshold = _threshold_for(ctm, judged, precision, recall)
         scores.append(score_of(judged, threshold, by_speaker))
+        if segments:
+            words = judged.confidence, judged.is_wrong, judged.offsets
+            figures = segment_figures(
+                *words, scores[-1].substituted, threshold, judged.collapsed_wer
+            )
+            scores[-1] = replace(scores[-1], segments=figures)
     return with_intervals(scores, judgements) if intervals else scores
 
 

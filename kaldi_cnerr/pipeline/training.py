@@ -1,61 +1,136 @@
-"""Train a model on corpora with references."""
+"""Train a model on corpora with references, and say what it learnt."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from kaldi_cnerr.errors import InputError, counted
 from kaldi_cnerr.features.table import Aids
-from kaldi_cnerr.model.encoding import fit_encoder
-from kaldi_cnerr.model.examples import join
-from kaldi_cnerr.model.model import ERROR, Model
+from kaldi_cnerr.model.encoding import Encoder, fit_encoder
+from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples
+from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
 from kaldi_cnerr.model.presets import PRESETS
-from kaldi_cnerr.model.training import fit_crf
+from kaldi_cnerr.model.terms import Preset
+from kaldi_cnerr.model.training import Fit, Task, fit_crf
 from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.labelling import collect_examples
-from kaldi_cnerr.readers.word_feats import read_word_feats
-from kaldi_cnerr.scoring.metrics import nce
+from kaldi_cnerr.pipeline.labelling import IS_FILLER, gather_examples
+from kaldi_cnerr.pipeline.teaching import Teaching
+from kaldi_cnerr.scoring.metrics import Tally
+from kaldi_cnerr.writers.table import figure
 
 logger = logging.getLogger(__name__)
 
 FEWEST_OF_A_LABEL = 5
+_EXPLAINED_WORDS = 5_000
+_FEATURES_NAMED = 8
 
 
-def train_model(
-    corpora: Sequence[Corpus],
-    preset: str = "default",
-    word_feats: str | Path | None = None,
-    min_count: int | None = None,
-) -> Model:
-    if preset not in PRESETS:
-        raise InputError("--preset", f"{preset!r} is unknown", f"Give one of {', '.join(PRESETS)}")
-    terms = [replace(term, min_count=min_count or term.min_count) for term in PRESETS[preset].terms]
-    table, excluded = read_word_feats(word_feats) if word_feats else (None, frozenset())
-    aids = Aids(table)
-    names = [term.feature for term in terms]
-    examples = join([collect_examples(corpus, names, aids, excluded) for corpus in corpora])
-    words, wrong = (
-        int(examples.is_target.sum()),
-        int(examples.targets[ERROR][examples.is_target].sum()),
-    )
-    if min(wrong, words - wrong) < FEWEST_OF_A_LABEL:
-        cause = (
-            f"{wrong:,} of its {counted(words, 'word')} are wrong, and training needs "
-            f"{FEWEST_OF_A_LABEL} wrong and {FEWEST_OF_A_LABEL} right"
-        )
-        remedy = "Train on more speech, or apply the built-in model"
-        raise InputError(corpora[0].inputs[0].name, cause, remedy)
-
-    encoder = fit_encoder(terms, examples.table)
-    fit = fit_crf(encoder, examples, ERROR)
-    held_out = nce(1 - fit.held_out_probability, fit.held_out.targets[ERROR])
-    logger.info(
-        f"trained on {counted(words, 'word')}, {wrong:,} wrong; "
-        f"c2 {fit.c2:g}; held-out NCE {held_out:.3f}"
-    )
+def train_model(corpora: Sequence[Corpus], name: str, teaching: Teaching) -> Model:
+    (name, preset), *others = teaching.presets([name]).items()
+    if others:
+        raise InputError("--preset", "matches several presets", "Give one, or use crossval")
+    examples, aids = gather_examples(corpora, preset.features, teaching)
     used = {settings for corpus in corpora for settings in corpus.settings_used}
-    facts: dict[str, object] = {"words": words, "wrong": wrong, "c2": fit.c2}
-    return Model(
-        preset, encoder, {ERROR: fit.crf}, used.pop() if len(used) == 1 else None, facts, aids
+    model = fit_model(examples, name, preset, teaching.label_pairs, corpora[0].inputs[0].name)
+    explain(model.training)
+    return replace(model, settings=used.pop() if len(used) == 1 else None, aids=aids)
+
+
+def fit_model(
+    examples: Examples, name: str, preset: Preset, label_pairs: bool, source: str
+) -> Model:
+    """Every head that the data can teach."""
+    examples = targets_for(preset, examples)
+    encoder, fit = fit_error_head(examples, preset, label_pairs, source)
+    fits = {ERROR: fit} | {
+        head: fit_crf(encoder, examples, Task(head, is_chain=False, c2=c2))
+        for head, c2 in ((DELETION, fit.c2), (OOV, None))
+        if is_teachable(examples, head)
+    }
+    heads = {head: fit.crf for head, fit in fits.items()}
+    return Model(name, encoder, heads, None, _facts(examples, encoder, fits), Aids())
+
+
+def targets_for(preset: Preset, examples: Examples) -> Examples:
+    is_skipped = examples.table[IS_FILLER] & preset.skips_fillers
+    targets = {head: np.where(is_skipped, CONTEXT_ONLY, t) for head, t in examples.targets.items()}
+    return replace(examples, targets=targets)
+
+
+def is_teachable(examples: Examples, head: str) -> bool:
+    return min((examples.targets[head] == label).sum() for label in (0, 1)) >= FEWEST_OF_A_LABEL
+
+
+def fit_error_head(
+    examples: Examples, preset: Preset, label_pairs: bool, source: str
+) -> tuple[Encoder, Fit]:
+    targets = examples.targets[ERROR]
+    if not is_teachable(examples, ERROR):
+        cause = (
+            f"{(targets > 0).sum():,} of its {counted(int((targets >= 0).sum()), 'word')} are "
+            f"wrong, and training needs {FEWEST_OF_A_LABEL} wrong and {FEWEST_OF_A_LABEL} right"
+        )
+        raise InputError(source, cause, "Train on more speech, or apply the built-in model")
+    encoder = fit_encoder(preset.terms, examples.table, targets > 0)
+    if not encoder.terms:
+        raise InputError(source, "gives none of the preset's features", "Use another --preset")
+    task = Task(ERROR, preset.is_chain, label_pairs and preset.is_chain)
+    return encoder, fit_crf(encoder, examples, task)
+
+
+def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[str, Any]:
+    targets, notes = examples.targets, examples.utterances
+    sample = examples.take(np.flatnonzero(examples.offsets[:-1] < _EXPLAINED_WORDS))
+    design = encoder.encode(sample.table, len(sample))
+    facts: dict[str, Any] = {
+        "words": int((targets[ERROR] >= 0).sum()),
+        "wrong": int((targets[ERROR] > 0).sum()),
+        "inserted": int(notes["inserted"].sum()),
+        "deleted": int(notes["deleted"].sum()),
+        "gaps": int((targets[DELETION] > 0).sum()),
+        "c2": fits[ERROR].c2,
+        "nce": {head: round(fit.tally.nce(), 4) for head, fit in fits.items()},
+        "ap": {head: round(fit.tally.average_precision(), 4) for head, fit in fits.items()},
+        "influence": {
+            feature: round(amount, 3)
+            for feature, amount in fits[ERROR]
+            .crf.influences(encoder, design, sample.offsets)
+            .items()
+        },
+    }
+    if (plain := fit_encoder(PRESETS["posterior"].terms, examples.table, targets[ERROR] > 0)).terms:
+        calibrated = fit_crf(plain, examples, Task(ERROR, is_chain=False, c2=1))
+        facts["posterior_nce"] = round(calibrated.tally.nce(), 4)
+    if (gaps := fits.get(DELETION)) and (
+        mass := examples.table.get("slot.stray_after")
+    ) is not None:
+        facts["null_mass_ap"] = round(
+            Tally.of(-mass[gaps.held_out], gaps.truth).average_precision(), 4
+        )
+    return facts
+
+
+def explain(facts: dict[str, Any]) -> None:
+    def shown(value: float | None) -> str:
+        return figure(np.nan if value is None else value, 3)
+
+    logger.info(
+        f"trained on {counted(facts['words'], 'word')}, {facts['wrong']:,} wrong, with c2 "
+        f"{facts['c2']:g}; held-out NCE {shown(facts['nce'][ERROR])} "
+        f"(calibrated posterior: {shown(facts.get('posterior_nce'))})"
     )
+    strongest = list(facts["influence"].items())[:_FEATURES_NAMED]
+    named = ", ".join(f"{feature} {amount:.2f}" for feature, amount in strongest)
+    logger.info(f"the features that move the log odds most: {named}")
+    if DELETION in facts["ap"]:
+        logger.info(
+            f"deletions: held-out AP {shown(facts['ap'][DELETION])} "
+            f"(null slots' mass: {shown(facts.get('null_mass_ap'))})"
+        )
+    if OOV in facts["nce"]:
+        logger.info(f"unknown words among errors: held-out NCE {shown(facts['nce'][OOV])}")
+    if untaught := [head for head in (DELETION, OOV) if head not in facts["nce"]]:
+        logger.info(f"too few examples to learn: {', '.join(untaught)}")

@@ -34,6 +34,7 @@ def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[Re
             networks = Networks(
                 meta["keys"],
                 Vocabulary(meta["spellings"], meta["fillers"]),
+                has_rivals=meta["has_rivals"],
                 times_are_exact=meta["times_are_exact"],
                 evidence=_section(arrays, "evidence."),
                 pronunciations=Pronunciations(meta["phones"], **spoken) if spoken else None,

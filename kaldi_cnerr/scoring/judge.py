@@ -1,16 +1,28 @@
 """Judge each word of a CTM against references, as `sclite -F -D` does."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats, Ints, ints, offsets_of, owners
+from kaldi_cnerr.columns import (
+    Column,
+    Flags,
+    Floats,
+    Ints,
+    ints,
+    kept_offsets,
+    offsets_of,
+    owners,
+    shifted,
+)
 from kaldi_cnerr.errors import InputError, blaming, counted, some
 from kaldi_cnerr.readers.ctm import Ctm, read_ctm
 from kaldi_cnerr.scoring.align import align
 from kaldi_cnerr.scoring.labels import TOO_LONG
+from kaldi_cnerr.scoring.metrics import ratio
 from kaldi_cnerr.scoring.placing import Placing, place_in_stm, place_in_text
 from kaldi_cnerr.scoring.references import (
     References,
@@ -33,6 +45,8 @@ __all__ = ["Judgement", "References", "judge", "load_references"]
 
 logger = logging.getLogger(__name__)
 
+_NO_SUCH_WORD = "no such word"
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -47,6 +61,10 @@ class Judgement:
     """Per hypothesis word; NaN where the CTM gives none."""
     is_wrong: Flags
     speaker: Ints
+    offsets: Ints
+    """Scored segment to words."""
+    collapsed_wer: Callable[[Flags], float]
+    """The WER if each run of these words were one token that matches nothing."""
 
 
 def judge(
@@ -75,7 +93,7 @@ def judge(
         if not len(placing.row):
             raise InputError(ctm, "has no words, so no reference is present", "Use --mode all")
         is_scored = is_scored & ~placing.is_absent
-    spellings = [*references.vocabulary, *words.vocabulary, "@"]
+    spellings = [*references.vocabulary, *words.vocabulary, "@", _NO_SUCH_WORD]
     vocabulary = read_words([comparable(word, case_sensitive) for word in spellings])
     with blaming(references.path, TOO_LONG):
         return _judge(words, placing, references, vocabulary, speakers, is_scored)
@@ -97,9 +115,9 @@ def _judge(
     )
     partner, is_match, is_deleted = align(reference, hypothesis, vocabulary)
 
-    speakers = [speakers[segment] for segment in scored.tolist()]
-    index = {name: number for number, name in enumerate(sorted(set(speakers)))}
-    speaker = ints([index[name] for name in speakers])
+    names = [speakers[segment] for segment in scored.tolist()]
+    index = {name: number for number, name in enumerate(sorted(set(names)))}
+    speaker = ints([index[name] for name in names])
     skipper = speaker[owners(reference.offsets)][is_deleted]
     skipped = vocabulary.kind[reference.tokens[is_deleted]]
     said = np.flatnonzero(partner > -2)
@@ -117,7 +135,27 @@ def _judge(
     # sclite's NCE passes over a word that is nothing but a ;tag.
     is_rated = is_optional | (np.diff(vocabulary.letter_offsets)[word] > 0)
     confidence = _confidences(ctm, placing.row[kept][said][is_rated])
-    return Judgement(list(index), counts, confidence, is_wrong[is_rated], sayer[is_rated])
+    offsets, places = (
+        kept_offsets(hypothesis.offsets, said[is_rated]),
+        np.flatnonzero(kept)[said][is_rated],
+    )
+
+    def collapsed_wer(is_flagged: Flags) -> float:
+        tokens, stays = placing.token.copy(), np.ones(len(placing.token), bool)
+        tokens[places[is_flagged]] = len(vocabulary.key) - 1 - len(references.vocabulary)
+        stays[places[is_flagged & shifted(is_flagged, offsets, -1)]] = False
+        shorter = replace(
+            placing, token=tokens[stays], segment=placing.segment[stays], row=placing.row[stays]
+        )
+        unrated = replace(ctm, confidence=np.zeros(len(ctm.confidence)))
+        found = _judge(unrated, shorter, references, vocabulary, speakers, is_scored).counts.sum(
+            axis=0
+        )
+        return 100 * ratio(found[1:].sum(), found[:3].sum())
+
+    return Judgement(
+        list(index), counts, confidence, is_wrong[is_rated], sayer[is_rated], offsets, collapsed_wer
+    )
 
 
 def _confidences(ctm: Ctm, rows: Column) -> Floats:

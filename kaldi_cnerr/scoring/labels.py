@@ -23,9 +23,11 @@ class Labels:
     reference_offsets: Ints
 
     @property
-    def errors(self) -> int:
-        """Substitutions, insertions and deletions."""
-        return int(self.is_wrong.sum() + self.reference_offsets[-1] - (self.partner >= 0).sum())
+    def counts(self) -> Ints:
+        """Correct, substituted, deleted and inserted words."""
+        correct, paired = (~self.is_wrong).sum(), (self.partner >= 0).sum()
+        deleted, inserted = self.reference_offsets[-1] - paired, len(self.partner) - paired
+        return ints([correct, paired - correct, deleted, inserted])
 
 
 def label(

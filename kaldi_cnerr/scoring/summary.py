@@ -8,6 +8,7 @@ import numpy as np
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.scoring.judge import Judgement
 from kaldi_cnerr.scoring.metrics import Tally, ratio
+from kaldi_cnerr.scoring.segment_figures import SegmentFigures
 
 RESAMPLES = 1000
 _RESAMPLED = ("wer", "nce", "cer", "ap_err")
@@ -39,6 +40,7 @@ class Score:
     ap_err: float
     eer: float
     ece: float
+    segments: SegmentFigures | None = field(default=None, repr=False)
     by_speaker: dict[str, "Score"] = field(default_factory=dict, repr=False)
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
     """95% intervals, from resampling the speakers."""

@@ -1,4 +1,4 @@
-"""What `score` prints."""
+"""What `score` and `crossval` print."""
 
 from dataclasses import asdict
 
@@ -30,6 +30,16 @@ _ROWS = (
     ("false alarms", "false_alarms", 3),
     ("misses", "misses", 3),
 )
+_BY_PRESET = (
+    "nce",
+    "ap_err",
+    "cer",
+    "cer_accept_all",
+    "precision_err",
+    "recall_err",
+    "false_alarms",
+    "misses",
+)
 _BY_SPEAKER = ("reference_words", "wer", "nce", "cer", "cer_accept_all", "ap_err")
 
 
@@ -46,14 +56,47 @@ def scores_as_table(names: list[str], scores: list[Score]) -> str:
             if any(ranges):
                 rows.append([label, *(" to ".join(figure(x, digits) for x in r) for r in ranges)])
     tables = [format_table(rows)]
-    columns = [row for field in _BY_SPEAKER for row in _ROWS if row and row[1] == field]
     for name, score in zip(names, scores, strict=True):
         if score.by_speaker:
-            rows = [[name, *(label for label, _, _ in columns)]]
-            for speaker, own in score.by_speaker.items():
-                rows.append([speaker, *(figure(getattr(own, f), n) for _, f, n in columns)])
-            tables.append(format_table(rows))
+            tables.append(_rows_of(name, score.by_speaker, _BY_SPEAKER))
+        if score.segments:
+            tables.append(_segment_table(name, score))
     return "\n\n".join(tables)
+
+
+def presets_as_table(results: dict[str, dict[str, Score]], with_segments: bool) -> str:
+    tables = []
+    for corpus, scores in results.items():
+        tables.append(f"{corpus}\n{_rows_of('', scores, _BY_PRESET)}")
+        tables += [_segment_table(name, score) for name, score in scores.items() if with_segments]
+    return "\n\n".join(tables)
+
+
+def _rows_of(title: str, scores: dict[str, Score], fields: tuple[str, ...]) -> str:
+    columns = [row for field in fields for row in _ROWS if row and row[1] == field]
+    rows = [[title, *(label for label, _, _ in columns)]]
+    for name, score in scores.items():
+        rows.append([name, *(figure(getattr(score, field), n) for _, field, n in columns)])
+    return format_table(rows)
+
+
+def _segment_table(name: str, score: Score) -> str:
+    found = score.segments
+    assert found
+    rows = [["threshold", "false alarms", "misses", "WER %, collapsed"]] + [
+        [
+            f"{p.threshold:g}",
+            figure(p.false_alarms, 3),
+            figure(p.misses, 3),
+            figure(p.collapsed_wer, 2),
+        ]
+        for p in found.curve
+    ]
+    return (
+        f"{name}: WER {figure(score.wer, 2)}%, or {figure(found.oracle_wer, 2)}% with the true "
+        f"segments collapsed; error length {figure(found.error_length, 2)}; "
+        f"fertility {figure(found.fertility, 2)}\n{format_table(rows)}"
+    )
 
 
 def scores_as_json(names: list[str], scores: list[Score]) -> str:

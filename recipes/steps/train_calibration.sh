@@ -3,7 +3,7 @@
 # Usage: train_calibration.sh [options] <data-dir> <lang-dir|graph-dir> [<word-feats>] <decode-dir> <calibration-dir>
 #   <word-feats>                  # lines of 'word id keep length [feature...]'
 #   --lmwt <12> --decode-mbr <true|false>
-#   --word-min-count <5>          # occurrences before a word gets weights of its own
+#   --word-min-count <2>          # occurrences before a word gets weights of its own
 #   --train-opts <options>        # more for 'kaldi-cnerr train'
 #   --cmd <run.pl> --stage <0|1>  # 0: lattices to networks, in jobs; 1: training
 # e.g.: local/cnerr/train_calibration.sh data/dev data/lang exp/chain/decode_dev exp/chain/cal

@@ -1,0 +1,51 @@
+"""Features of the phones that the word and its rivals were spoken with."""
+
+import numpy as np
+
+from kaldi_cnerr.columns import Column, group_means, offsets_of, owners, spans
+from kaldi_cnerr.features.table import Aids, Table, logit, slot_sums, weighed
+from kaldi_cnerr.network import Networks
+from kaldi_cnerr.scoring.edit_distance import similarities
+from kaldi_cnerr.symbols import symbols
+
+TIMED_PHONES = 10
+"""How many of a word's phones `timings` holds."""
+_SHORTEST = 0.0301
+"""No phone is shorter than three frames of 10 ms, or one of 30."""
+_NEGLIGIBLE = 1e-4
+
+
+def extract(networks: Networks, aids: Aids) -> Table:
+    if (spoken := networks.pronunciations) is None:
+        return {}
+    entries = networks.word_entries
+    counts = np.diff(spoken.offsets)[entries]
+    offsets, phones = offsets_of(counts), spans(spoken.offsets[entries], counts)
+    durations = np.maximum(spoken.duration[phones], 0.005)
+    count = np.log(np.maximum(counts, 1))
+
+    mass = weighed(networks, "fifth")
+    likely = np.flatnonzero(mass > _NEGLIGIBLE)
+    alike = np.zeros(len(mass))
+    chosen = networks.chosen[networks.entry_slots[likely]]
+    alike[likely] = similarities(spoken.phone, spoken.offsets, chosen, likely)
+    codes = 1 + symbols(spoken.names) % np.uint64(1 << 23)  # Small enough to be exact as float32.
+    return {
+        "count": count,
+        "duration": np.log(np.maximum(group_means(durations, offsets), 0.005)),
+        "hurried": group_means(1.0 * (durations < _SHORTEST), offsets),
+        "rival_similarity": alike[networks.best_rivals],
+        "agreement": logit(slot_sums(networks, mass * alike)),
+        "count_by_posterior": (count - 1) * logit(weighed(networks, "half")[entries]),
+        "timings": _timings(codes[spoken.phone[phones]], np.log(durations), offsets),
+    }
+
+
+def _timings(codes: Column, durations: Column, offsets: Column) -> Column:
+    """Words by phones by (code, log duration), for `model.durations`. Code 0 is no phone."""
+    word = owners(offsets)
+    place = np.arange(len(word)) - offsets[word]
+    kept = place < TIMED_PHONES
+    timings = np.zeros((len(offsets) - 1, TIMED_PHONES, 2), np.float32)
+    timings[word[kept], place[kept]] = np.column_stack((codes, durations))[kept]
+    return timings

@@ -1,0 +1,52 @@
+"""What a language model thinks of each word, and of its rivals in its place."""
+
+import numpy as np
+
+from kaldi_cnerr.columns import Column, offsets_of, reduce_groups, shifted
+from kaldi_cnerr.features.table import Table, slot_sums, weighed
+from kaldi_cnerr.language.edits import Edits, LanguageModel
+from kaldi_cnerr.network import Networks
+
+_WORST_GAIN = -15.0
+_FLOOR = 1e-4
+
+
+def rescore(networks: Networks, model: LanguageModel, least_mass: float, most_rivals: int) -> Table:
+    """Rivals are tried if their flattened posterior is high enough, the null arc among them."""
+    mass = weighed(networks, "fifth")
+    rivals, position = _serious_rivals(networks, mass, least_mass, most_rivals)
+    words, offsets = networks.words, networks.word_offsets
+    rated = model.rate(Edits(networks.vocabulary, words, offsets, position, networks.word[rivals]))
+    table: Table = {"word": rated.word, "second_next": shifted(rated.word, offsets, 2, -6)}
+    if not networks.has_rivals:
+        return table
+
+    gain = rated.gain.clip(2 * _WORST_GAIN, -2 * _WORST_GAIN)
+    tried = offsets_of(np.bincount(position, minlength=len(words)))
+    table["best_gain"] = reduce_groups(np.maximum, gain, tried, _WORST_GAIN).clip(_WORST_GAIN)
+    total = reduce_groups(np.add, mass[rivals], tried)
+    table["mean_gain"] = reduce_groups(np.add, mass[rivals] * gain, tried) / (total + 0.02)
+    for rescaling, weight in ("acoustic", 1.0), ("half", 0.5):
+        rescored = weighed(networks, rescaling).copy()
+        own = rescored[networks.word_entries]
+        rescored[rivals] *= np.exp(weight * gain)
+        rescored[networks.word_entries] = 0
+        others = slot_sums(networks, rescored)
+        table[f"posterior_{rescaling}"] = np.log((own + _FLOOR) / (others + _FLOOR))
+    return table
+
+
+def _serious_rivals(
+    networks: Networks, mass: Column, least_mass: float, most: int
+) -> tuple[Column, Column]:
+    """Their entries, and the word that each stands against."""
+    word_of_slot = np.full(len(networks.chosen), -1)
+    word_of_slot[networks.word_slots] = np.arange(len(networks.words))
+    is_serious = (mass > least_mass) & networks.has_rivals
+    is_serious[networks.chosen] = False
+    entries = np.flatnonzero(is_serious)
+    position = word_of_slot[networks.entry_slots[entries]]
+    order = np.argsort(position - mass[entries] / 2, kind="stable")
+    entries, position = entries[order], position[order]
+    kept = (position >= 0) & (np.arange(len(order)) - np.searchsorted(position, position) < most)
+    return entries[kept], position[kept]

@@ -1,0 +1,181 @@
+"""N-gram and neural models against plain, slow scoring; and the models trained with them."""
+
+import gzip
+import itertools
+import math
+import random
+import string
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support import DECODE, EXAMPLE, LANG, TEXT, TRAIN, shell
+
+import kaldi_cnerr
+from kaldi_cnerr.columns import ints, offsets_of
+from kaldi_cnerr.language import neural
+from kaldi_cnerr.language.edits import Edits
+from kaldi_cnerr.network import Vocabulary
+from kaldi_cnerr.readers.arpa import read_arpa
+
+VOCABULARY = Vocabulary(["<eps>", "A", "BE", "SEA"])
+
+
+def arpa(ngrams):
+    orders = sorted({len(ngram) for ngram in ngrams})
+    text = "\\data\\\n" + "".join(f"ngram {n}={sum(len(g) == n for g in ngrams)}\n" for n in orders)
+    for order in orders:
+        text += f"\n\\{order}-grams:\n"
+        for ngram, (probability, backoff) in ngrams.items():
+            if len(ngram) == order:
+                text += f"{probability}\t{' '.join(ngram)}" + f"\t{backoff}" * bool(backoff) + "\n"
+    return text + "\n\\end\\\n"
+
+
+def check_edits(model, rng, sentence_score, window):
+    """Try every edit of some random sentences. `sentence_score` takes a count of words to score."""
+    sentences = [rng.choices([1, 2, 3], k=length) for length in (1, 0, 6, 3)]
+    words = sum(sentences, [])  # noqa: RUF017
+    edits = list(itertools.product(range(len(words)), range(4)))
+    positions, replacements = map(ints, zip(*edits, strict=True))
+    offsets = offsets_of(list(map(len, sentences)))
+    rated = model.rate(Edits(VOCABULARY, ints(words), offsets, positions, replacements))
+    own, gains = [], []
+    for sentence in sentences:
+        spelled = VOCABULARY.spell(ints(sentence))
+        for at in range(len(spelled)):
+            own.append(sentence_score(spelled, at + 1) - sentence_score(spelled, at))
+            for other in [], ["A"], ["BE"], ["SEA"]:
+                edited = spelled[:at] + other + spelled[at + 1 :]
+                after = sentence_score(edited, at + len(other) + window)
+                gains.append(after - sentence_score(spelled, at + 1 + window))
+    assert rated.word == pytest.approx(own, abs=1e-3)
+    assert rated.gain == pytest.approx(gains, abs=1e-3)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 5])
+def test_backing_off(tmp_path, order):
+    rng, words = random.Random(order), ["a", "be", "sea", "</s>", "<s>"]
+    ngrams = {
+        ngram: (round(-rng.random(), 3), round(rng.uniform(-0.5, 0.2), 3) * (n < order))
+        for n in range(1, order + 1)
+        for ngram in itertools.product(words, repeat=n)
+        if n == 1 or rng.random() < 0.5
+    }
+    (tmp_path / "lm").write_bytes(gzip.compress(arpa(ngrams).encode()))
+
+    def step(ngram):
+        return (
+            ngrams[ngram][0]
+            if ngram in ngrams
+            else ngrams.get(ngram[:-1], (0, 0))[1] + step(ngram[1:])
+        )
+
+    def score(sentence, count):
+        marked = ("<s>", *map(str.lower, sentence), "</s>")[: count + 1]
+        return math.log(10) * sum(step(marked[: i + 1][-order:]) for i in range(1, len(marked)))
+
+    check_edits(read_arpa(tmp_path / "lm"), rng, score, window=order - 1)
+
+
+@pytest.fixture
+def lm(tmp_path):
+    """A cheat: a bigram model of the very sentences that were spoken."""
+    texts = TEXT.read_text() + (EXAMPLE / "data/train/text").read_text()
+    sentences = [["<s>", *line.split()[1:], "</s>"] for line in texts.splitlines()]
+    counts = Counter((word,) for words in sentences for word in words)
+    ngrams = {ngram: (math.log10(n / 5000), -1) for ngram, n in counts.items()}
+    ngrams |= {pair: (-0.5, 0) for words in sentences for pair in itertools.pairwise(words)}
+    (tmp_path / "lm").write_text(arpa(ngrams))
+    return tmp_path / "lm"
+
+
+def test_an_lm_is_used_and_kept_in_the_model(cli, lm):
+    assert "ngram." in cli("train", *TRAIN, "--lm", lm, "-o", "model").err
+    lm.unlink()
+    cli("apply", DECODE, "--lang", LANG, "--model=model", "-o", "ctm")
+    assert kaldi_cnerr.score("ctm", TEXT).nce > 0.6
+
+
+@pytest.mark.parametrize(
+    ("damage", "phrase"),
+    [
+        (lambda text: text[: len(text) // 2], "fewer than the header says"),
+        (lambda text: text.replace("-0.5", "-0,5"), "malformed"),
+        (lambda text: "A B\n", "does not begin"),
+        (lambda text: arpa({("bonjour",): (-1, 0)}), "only 0%"),
+    ],
+)
+def test_a_bad_lm(cli, lm, damage, phrase):
+    lm.write_text(damage(lm.read_text()))
+    cli("train", *TRAIN, "--lm", lm, "-o", "model").fails_with(str(lm), phrase)
+
+
+@pytest.fixture
+def tiny_gpt(extra, tmp_path):
+    """A random GPT-2 over letters, so that most words are several tokens."""
+    torch, transformers, tokenizers = map(extra, ("torch", "transformers", "tokenizers"))
+    letters = {letter: index for index, letter in enumerate("^ '" + string.ascii_lowercase)}
+    inner = tokenizers.Tokenizer(tokenizers.models.BPE(letters, [], unk_token="^"))
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=inner, bos_token="^")
+    torch.manual_seed(0)
+    sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 0.5}
+    config = transformers.GPT2Config(
+        vocab_size=len(letters), bos_token_id=0, eos_token_id=0, **sizes
+    )
+    network = transformers.GPT2LMHeadModel(config).eval()
+    for part in tokenizer, network:
+        part.save_pretrained(tmp_path / "gpt")
+
+    def score(sentence, count):
+        ids = torch.tensor(
+            [0] + [letters[c] for word in sentence[:count] for c in f" {word.lower()}"]
+        )
+        steps = network(ids[None]).logits[0].log_softmax(dim=1)
+        return steps[range(len(ids) - 1), ids[1:]].sum().item()
+
+    return str(tmp_path / "gpt"), score
+
+
+def test_a_trie_scores_as_separate_sentences_do(tiny_gpt, monkeypatch):
+    folder, score = tiny_gpt
+    monkeypatch.setattr(neural, "_PIECE_WORDS", 2)
+    check_edits(neural.NeuralModel(folder), random.Random(0), score, neural.WORDS_AFTER_EDIT)
+
+
+def test_a_model_finds_its_neural_lm_or_says_so(cli, tiny_gpt):
+    assert cli("train", *TRAIN, "--neural-lm=gpt", "-o", "model").status == 0
+    command = "apply", DECODE, "--lang", LANG, "--model=model", "-o", "-"
+    expected = cli(*command).ctm
+    Path("gpt").rename("moved")
+    cli(*command).fails_with("gpt", "--neural-lm")
+    assert cli(*command, "--neural-lm=moved").ctm == expected
+
+
+def test_a_missing_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    cli("train", *TRAIN, "--neural-lm=gpt", "-o", "model").fails_with("pip install '.[neural]'")
+
+
+def test_applying_imports_no_optional_library(model):
+    arguments = ["apply", str(DECODE), "--lang", str(LANG), "--model", str(model), "-o/dev/null"]
+    code = f"import sys, kaldi_cnerr.cli.main as m; m.main({arguments}); print(*sys.modules)"
+    loaded = set(shell(f'{sys.executable} -c "{code}"').split())
+    assert "numpy" in loaded and not loaded & {"torch", "spacy", "kaldiio", "pycrfsuite", "jinja2"}
+
+
+def test_the_syntax_preset(cli, extra, lm):
+    spacy, training = extra("spacy"), extra("spacy.training")
+    pipeline = spacy.blank("en")
+    for component in "tagger", "parser":
+        pipeline.add_pipe(component)
+    parse = {"tags": ["D", "N", "V"], "heads": [1, 2, 2], "deps": ["det", "subj", "ROOT"]}
+    pipeline.initialize(lambda: [training.Example.from_dict(pipeline.make_doc("a b c"), parse)])
+    pipeline.to_disk("parser")
+    command = "train", *TRAIN, "--preset=bechet-favre-syntax", "--lm", lm, "-o", "model"
+    cli(*command).fails_with("needs --syntax")
+    assert cli(*command, "--syntax=parser").status == 0
+    assert "syntax" in kaldi_cnerr.load_model("model").families
+    cli("apply", DECODE, "--lang", LANG, "--model=model", "-o", "ctm")
+    assert kaldi_cnerr.score("ctm", TEXT).nce > 0.15
