@@ -88,11 +88,15 @@ def apply(
     model: Model | Name | None = None,
     posterior: bool = False,
     second_opinion: Name | None = None,
+    frame_features: Name | None = None,
     reading: Reading | None = None,
 ) -> Transcripts:
     """Give each word a confidence: from `model`, the plain posterior, or the built-in model."""
     corpus = Corpus(inputs, lang, data, reading)
-    batches = choose_scorer(model, posterior, second_opinion).stream(corpus, lambda scored: scored)
+    scorer = choose_scorer(
+        model, posterior, second_opinion=second_opinion, frame_features=frame_features
+    )
+    batches = scorer.stream(corpus, lambda scored: scored)
     return Transcripts(list(batches), corpus.data)
 
 

@@ -41,3 +41,7 @@ def some(names: Sequence[object], shown: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def flag_of(option: str) -> str:
+    return "--" + option.replace("_", "-")

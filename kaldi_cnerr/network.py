@@ -93,6 +93,10 @@ class Networks:
     posterior: Floats
     start: Floats
     end: Floats
+    frame_shift: float | None = None
+    """Of the Kaldi lattices that the networks came from."""
+    tracks: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """The file and channel of utterances, by key, where the input was a CTM that gave them."""
     has_rivals: bool = True
     """False for one-best input, whose slots hold the word and the rest of its mass as null."""
     times_are_exact: bool = True

@@ -18,3 +18,7 @@ def split(line: bytes) -> list[str]:
 def legible(text: str) -> str:
     """For libraries and pages that take only Unicode: such bytes become U+FFFD."""
     return encode(text).decode(errors="replace")
+
+
+def is_utf8(text: str) -> bool:
+    return legible(text) == text

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import toy
 from support import ROOT, Run, archive_bytes, parse_ctm, shell
 
 import kaldi_cnerr
@@ -169,3 +170,29 @@ def test_installing_spares_edits(step, cli):
 
 def test_the_worked_recipe(sclite, tmp_path):
     assert best_wer(Run(0, shell(f"{ROOT}/recipes/example/run.sh {tmp_path}/new"), ""))[2] > 0.25
+
+
+def test_the_recipes_filters_are_honoured(step, sclite, model):
+    plain = best_wer(step(f"score_sclite.sh --model {model} {TEST}"))
+    for side in "ref", "hyp":
+        Path(f"local/wer_{side}_filter").write_text("#!/bin/sed -f\ns/ THE / /g\ns/ TO / T O /g\n")
+        Path(f"local/wer_{side}_filter").chmod(0o755)
+    assert best_wer(step(f"score_sclite.sh --model {model} {TEST}"))[1] < plain[1]
+    words = {
+        line.word for line in parse_ctm(Path("exp/decode_test/score_10_0.0/test.ctm").read_text())
+    }
+    assert words & {"THE", "TO", "T", "O"} == {"T", "O"}
+    step("train_calibration.sh --lmwt 10 data/train lang exp/decode_train cal")
+    counts = [
+        kaldi_cnerr.load_model(path).training["words"] for path in ("cal/calibration.mdl", model)
+    ]
+    assert counts[0] < counts[1] - 100
+
+
+def test_sclite_accepts_our_order_in_any_locale(sclite, cli):
+    keys = "rec2", "rec10", "Rec3"
+    arguments = toy.write("".join(toy.paths((1, "a"), key=key) for key in keys))
+    cli("apply", *arguments, "-o", "ctm")
+    Path("stm").write_text("".join(f"{key} 1 {key} 0 9 a\n" for key in sorted(keys)))
+    report = shell("LC_ALL=en_US.UTF-8 sctk sclite -r stm stm -h ctm ctm -o rsum stdout")
+    assert re.search(r"Sum +\| +3 +3 +\| +3 ", report)

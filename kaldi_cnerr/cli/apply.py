@@ -6,7 +6,6 @@ With --data holding a 'segments' file, ids and times are the recording's.
 from argparse import ArgumentParser, Namespace
 
 from kaldi_cnerr.cli import reading
-from kaldi_cnerr.errors import InputError
 
 EXAMPLE = "kaldi-cnerr apply exp/chain/decode_test --lang data/lang --model model -o test.ctm"
 
@@ -44,12 +43,7 @@ def run(arguments: Namespace) -> None:
     from kaldi_cnerr.pipeline.writing import write_ctm, write_lines
     from kaldi_cnerr.writers.ctm import CtmWords
 
-    for flag, is_given, wanted in (
-        ("--drop-noise", arguments.drop_noise, "ctm"),
-        ("--nbest", arguments.nbest, "jsonl"),
-    ):
-        if is_given and arguments.format != wanted:
-            raise InputError(flag, f"is for --format {wanted}", "Leave it out")
+    reading.check_format(arguments, drop_noise="ctm", nbest="jsonl")
     scorer, corpus = reading.scorer_of(arguments), reading.corpus_of(arguments)
     if arguments.format == "ctm":
         batches = replace(scorer, errors_only=True).stream(corpus, CtmWords.of)

@@ -5,6 +5,8 @@ In an output's name, {lmwt} and {wip} stand for each setting of the sweep.
 
 from argparse import ArgumentParser, Namespace
 
+from kaldi_cnerr.cli import teaching
+
 EXAMPLE = "kaldi-cnerr merge part.1 part.2 --data data/test -o 'score_{lmwt}/test.ctm'"
 
 
@@ -12,6 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("parts", nargs="+", metavar="PART")
     parser.add_argument("--data", metavar="DIR", help="a data directory whose segments to apply")
     parser.add_argument("--drop-noise", action="store_true", help="as for 'apply'")
+    teaching.add_filters(parser)
     parser.add_argument("-o", "--output", required=True, metavar="CTM")
     parser.add_argument("--posteriors", metavar="CTM", help="also write the plain posteriors")
     parser.add_argument(
@@ -34,13 +37,22 @@ def run(arguments: Namespace) -> None:
     merged = parts.read_parts(arguments.parts)
     if arguments.drop_noise:
         merged = parts.changed(merged, lambda batch: batch.take(~batch.is_filler))
+    if arguments.hyp_filter:
+        merged = parts.filtered(merged, arguments.hyp_filter)
     if arguments.for_sclite:
         from kaldi_cnerr.pipeline.sclite_input import write_sclite_input
         from kaldi_cnerr.readers.lang_dir import read_lang
 
         data, lang, *outputs = arguments.for_sclite
         present_only = arguments.mode == "present"
-        write_sclite_input(merged, DataDir(data), read_lang(Path(lang)), present_only, *outputs)
+        write_sclite_input(
+            merged,
+            DataDir(data),
+            read_lang(Path(lang)),
+            arguments.ref_filter,
+            present_only,
+            *outputs,
+        )
     segments = DataDir(arguments.data) if arguments.data else None
     if arguments.posteriors:
         plain = parts.changed(merged, parts.with_posteriors)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from kaldi_cnerr.errors import InputError, flag_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kaldi_cnerr.pipeline.applying import Scorer
@@ -22,7 +24,7 @@ def add_inputs(parser: ArgumentParser, pooled: bool = False) -> None:
         "inputs",
         nargs="*" if pooled else "+",
         metavar="INPUT",
-        help="a decode directory, a file, - for standard input, or a Kaldi rspecifier",
+        help="a decode directory, a file, a directory of files, - or a Kaldi rspecifier",
     )
     parser.add_argument("--lang", metavar="DIR", help="the lang or graph directory")
     parser.add_argument("--data", metavar="DIR", help="the data directory that was decoded")
@@ -49,6 +51,7 @@ def add_inputs(parser: ArgumentParser, pooled: bool = False) -> None:
     )
     group.add_argument("--frame-shift", type=float, metavar="SECONDS", help="of the lattices")
     group.add_argument("--mdl", metavar="FILE", help="the acoustic model (else ../final.mdl)")
+    group.add_argument("--times", metavar="ARK", help="the times that go with Kaldi sausages")
     group.add_argument("--jobs", type=int, default=1, metavar="N", help="cores to use (1)")
 
 
@@ -57,6 +60,7 @@ def add_scorer(parser: ArgumentParser) -> None:
     group.add_argument("--model", help="a model from 'train' (else the built-in one)")
     group.add_argument("--posterior", action="store_true", help="the plain MBR posterior")
     parser.add_argument("--second-opinion", metavar="CTM", help="if the model was trained with one")
+    parser.add_argument("--frame-features", metavar="TABLE", help="the same")
     parser.add_argument("--neural-lm", metavar="NAME", help="where the model's is, if it has moved")
     parser.add_argument("--syntax", metavar="NAME", help="the same, for its spaCy pipeline")
 
@@ -73,16 +77,18 @@ def add_threshold(parser: ArgumentParser) -> None:
     )
 
 
+def check_format(arguments: Namespace, **format_of_option: str) -> None:
+    for option, wanted in format_of_option.items():
+        if getattr(arguments, option) and arguments.format != wanted:
+            raise InputError(flag_of(option), f"is for --format {wanted}", "Leave it out")
+
+
 def scorer_of(arguments: Namespace) -> Scorer:
     from kaldi_cnerr.pipeline.applying import choose_scorer
 
-    return choose_scorer(
-        arguments.model,
-        arguments.posterior,
-        arguments.second_opinion,
-        arguments.neural_lm,
-        arguments.syntax,
-    )
+    names = "second_opinion", "frame_features", "neural_lm", "syntax"
+    given = {name: getattr(arguments, name) for name in names}
+    return choose_scorer(arguments.model, arguments.posterior, **given)
 
 
 def reading_of(arguments: Namespace) -> Reading:

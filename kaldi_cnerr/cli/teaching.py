@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,9 @@ def add_teaching(parser: ArgumentParser) -> None:
     group.add_argument("--neural-lm", metavar="NAME", help="a Hugging Face causal model or folder")
     group.add_argument("--syntax", metavar="NAME", help="a spaCy pipeline or folder")
     group.add_argument("--second-opinion", metavar="CTM", help="another recogniser's words")
+    group.add_argument(
+        "--frame-features", metavar="TABLE", help="per-frame features, such as pitch"
+    )
     group.add_argument("--word-feats", metavar="FILE", help="'word id keep length [feature...]'")
     group = parser.add_argument_group("how to learn")
     group.add_argument("--min-count", type=int, metavar="N", help="before a word gets weights (2)")
@@ -32,6 +35,12 @@ def add_teaching(parser: ArgumentParser) -> None:
     group.add_argument(
         "--label-pairs", action="store_true", help="let features depend on the previous label too"
     )
+    add_filters(group)
+
+
+def add_filters(parser: _ActionsContainer) -> None:
+    parser.add_argument("--ref-filter", metavar="PROGRAM", help="such as local/wer_ref_filter")
+    parser.add_argument("--hyp-filter", metavar="PROGRAM", help="such as local/wer_hyp_filter")
 
 
 def teaching_of(arguments: Namespace) -> Teaching:

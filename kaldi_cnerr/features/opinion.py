@@ -22,10 +22,7 @@ class SecondOpinion:
     def __init__(self, ctm: Ctm, data: DataDir | None) -> None:
         self.ctm, self._segments = ctm, data.segments if data else {}
         self._middle = ctm.start + ctm.duration / 2
-        rows = np.flatnonzero(~np.isnan(ctm.start))
-        rows = rows[np.lexsort((self._middle[rows], ctm.track[rows]))]
-        groups = np.split(rows, np.searchsorted(ctm.track[rows], range(1, len(ctm.tracks))))
-        self._tracks = dict(zip(ctm.tracks, groups, strict=False))
+        self._tracks, rows = ctm.by_track(), ~np.isnan(ctm.start)
         self._files = {file: group for (file, _), group in self._tracks.items()}
         self.symbols = symbols([word.lower() for word in ctm.vocabulary])
         self.is_rated = not np.isnan(ctm.confidence[rows]).any()

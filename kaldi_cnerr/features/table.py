@@ -10,6 +10,7 @@ from kaldi_cnerr.columns import Column, Floats, reduce_groups
 from kaldi_cnerr.network import Networks
 
 if TYPE_CHECKING:
+    from kaldi_cnerr.features.frames import FrameFeatures
     from kaldi_cnerr.features.opinion import SecondOpinion
     from kaldi_cnerr.language.neural import NeuralModel
     from kaldi_cnerr.language.ngram import NgramModel
@@ -45,6 +46,7 @@ class Aids:
     neural: "NeuralModel | None" = None
     syntax: "Parser | None" = None
     opinion: "SecondOpinion | None" = None
+    frames: "FrameFeatures | None" = None
 
 
 def logit(probability: Column, floor: float = 1e-5) -> Floats:

@@ -37,6 +37,8 @@ class WordLattices:
     frame_shift: float
     is_aligned: Flags
     """Per lattice: whether its labels are in step with their frames."""
+    has_frames: bool
+    """Whether the frames are an acoustic model's, rather than a unit of time."""
     spans: WordSpans | None = None
     phone_names: list[str] | None = None
     base_phone: Ints | None = None
@@ -68,6 +70,7 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
         consensus.posterior,
         mean(lattices.begin * source.frame_shift),
         mean(lattices.end * source.frame_shift),
+        frame_shift=source.frame_shift if source.has_frames else None,
         times_are_exact=source.spans is not None or bool(source.is_aligned.all()),
     )
     if not with_evidence:

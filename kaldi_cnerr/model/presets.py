@@ -29,10 +29,19 @@ _DEFAULT = (
     *terms("neural", "best_gain second_next"),
     *terms("neural", _RESCORED, WITH_NEIGHBOURS, emphasis=2),
     *terms("opinion", "*", WITH_NEIGHBOURS, emphasis=3),
+    *terms("frames", "*"),
     *terms("listed", "*", WITH_NEIGHBOURS),
 )
-_PORTABLE = tuple(
-    term for term in _DEFAULT if term.feature.split(".")[0] in ("slot", "lattice", "word")
+_PORTABLE = (
+    *terms("slot", "posterior", WITH_NEIGHBOURS, emphasis=3),
+    *terms("slot", "rivals", WITH_NEIGHBOURS),
+    *terms(
+        "slot", "runner_up null entropy stray_before stray_after first last utterance_posterior"
+    ),
+    *terms("lattice", "posterior_half", WITH_NEIGHBOURS, emphasis=3),
+    *terms("lattice", "posterior_acoustic posterior_graph posterior_fifth depth"),
+    *terms("word", "duration pause"),
+    *terms("phones", "count duration hurried agreement"),
 )
 
 

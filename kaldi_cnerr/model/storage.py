@@ -23,7 +23,7 @@ from kaldi_cnerr.writers.output import open_output
 
 KIND, VERSION = "kaldi-cnerr-model", 1
 BUILT_IN = Path(__file__).parents[1] / "data" / "built-in"
-_RICHEST_FIRST = ("aligned", "lattice")
+_RICHEST_FIRST = ("aligned", "lattice", "network", "one-best")
 
 # The names and fields of these are the file's format: changing one needs a new version.
 _RECORDS = (Model, Settings, Encoder, Curve, Choice, PhoneDurations, Crf)

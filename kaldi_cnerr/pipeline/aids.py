@@ -2,22 +2,39 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.readers.data_dir import DataDir
 
+OPTION_OF_FAMILY = {
+    "ngram": "lm",
+    "neural": "neural_lm",
+    "syntax": "syntax",
+    "listed": "word_feats",
+    "opinion": "second_opinion",
+    "frames": "frame_features",
+}
 
-@contextmanager
-def with_opinion(aids: Aids, ctm: str | Path | None, data: DataDir | None) -> Iterator[Aids]:
-    """Add a second opinion if there is one, and afterwards report what it lacked."""
-    if ctm is None:
+
+@dataclass(frozen=True)
+class Companions:
+    second_opinion: str | Path | None = None
+    frame_features: str | Path | None = None
+
+    @contextmanager
+    def added_to(self, aids: Aids, data: DataDir | None) -> Iterator[Aids]:
+        """Afterwards, report what the second opinion lacked."""
+        if self.frame_features is not None:
+            from kaldi_cnerr.features.frames import FrameFeatures
+
+            aids = replace(aids, frames=FrameFeatures(str(self.frame_features)))
+        if self.second_opinion is not None:
+            from kaldi_cnerr.features.opinion import SecondOpinion
+            from kaldi_cnerr.readers.ctm import read_ctm
+
+            aids = replace(aids, opinion=SecondOpinion(read_ctm(self.second_opinion), data))
         yield aids
-        return
-    from kaldi_cnerr.features.opinion import SecondOpinion
-    from kaldi_cnerr.readers.ctm import read_ctm
-
-    opinion = SecondOpinion(read_ctm(ctm), data)
-    yield replace(aids, opinion=opinion)
-    opinion.report()
+        if aids.opinion:
+            aids.opinion.report()

@@ -8,15 +8,14 @@ from typing import TypeVar
 import numpy as np
 
 from kaldi_cnerr import features
-from kaldi_cnerr.errors import InputError, some
+from kaldi_cnerr.errors import InputError, flag_of, some
 from kaldi_cnerr.features.table import Aids, Table
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
 from kaldi_cnerr.model.storage import load_built_in, load_model
 from kaldi_cnerr.network import Networks
-from kaldi_cnerr.pipeline.aids import with_opinion
+from kaldi_cnerr.pipeline.aids import OPTION_OF_FAMILY, Companions
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.scored import Scored
-from kaldi_cnerr.segments import Belief
 from kaldi_cnerr.settings import Settings
 
 Result = TypeVar("Result")
@@ -30,7 +29,7 @@ class Scorer:
     """Scores with the first model that the input has the features for, or with the posterior."""
 
     models: list[Model]
-    second_opinion: str | Path | None = None
+    companions: Companions
     errors_only: bool = False
     """Leave out the heads that a CTM has no place for."""
 
@@ -46,7 +45,7 @@ class Scorer:
     ) -> Iterator[tuple[Settings | None, Result]]:
         """Score a corpus. `then` runs on the worker threads too."""
         own = self.models[0].aids if self.models else Aids()
-        with with_opinion(own, self.second_opinion, corpus.data) as aids:
+        with self.companions.added_to(own, corpus.data) as aids:
             yield from corpus.sweep(
                 lambda networks: then(self._score(networks, aids)),
                 vary,
@@ -59,11 +58,10 @@ class Scorer:
 
     def _score(self, networks: Networks, aids: Aids) -> Scored:
         if not self.models or not len(networks.words):
-            posterior = networks.posterior[networks.word_entries]
-            if np.isnan(posterior).any():
+            if np.isnan(networks.posterior).any():
                 cause = "the input has no confidences to pass on"
                 raise InputError(f"utterance {networks.keys[0]}", cause, "Train a model on it")
-            return Scored(networks, posterior, Belief.independent(1 - posterior))
+            return Scored.plain(networks)
         names = [name for model in self.models for name in model.encoder.features]
         table = features.extract(networks, names, aids)
         model, offsets = self._model_for(table, networks), networks.word_offsets
@@ -88,32 +86,26 @@ class Scorer:
 
 
 def choose_scorer(
-    model: Model | str | Path | None,
-    posterior: bool = False,
-    second_opinion: str | Path | None = None,
-    neural_lm: str | None = None,
-    syntax: str | None = None,
+    model: Model | str | Path | None, posterior: bool = False, **given: str | Path | None
 ) -> Scorer:
-    """`neural_lm` and `syntax` say where to find those that the model names, if they have moved."""
+    """`given` holds the `Companions`, and where the model's `neural_lm` and `syntax` have moved."""
     if posterior and model is not None:
         raise InputError("--posterior", "cannot go with --model", "Give one of the two")
     if model is None:
         models = [] if posterior else load_built_in()
     else:
         models = [model if isinstance(model, Model) else load_model(model)]
-    families = models[0].families if models else set()
-    if "opinion" in families and second_opinion is None:
-        cause = "was trained with a second opinion, and cannot do without"
-        name = "the model" if isinstance(model, Model) else model
-        raise InputError(name, cause, "Give --second-opinion the other recogniser's CTM")
-    for flag, family, given in (
-        ("--second-opinion", "opinion", second_opinion),
-        ("--neural-lm", "neural", neural_lm),
-        ("--syntax", "syntax", syntax),
-    ):
-        if given is not None and family not in families:
-            raise InputError(flag, "the model was not trained with one", "Train with it first")
-        if given is not None and family != "opinion":
-            moved = replace(getattr(models[0].aids, family), name=given)
+    families, companions = models[0].families if models else set(), {}
+    for family, option in OPTION_OF_FAMILY.items():
+        value, flag = given.get(option), flag_of(option)
+        if value is not None and family not in families:
+            raise InputError(flag, "the model was not trained with that", "Train with it first")
+        if option in Companions.__annotations__:
+            companions[option] = value
+            if value is None and family in families:
+                name = "the model" if isinstance(model, Model) else model
+                raise InputError(name, f"was trained with {flag}", "Give that for this speech too")
+        elif value is not None:
+            moved = replace(getattr(models[0].aids, family), name=str(value))
             models = [replace(models[0], aids=replace(models[0].aids, **{family: moved}))]
-    return Scorer(models, second_opinion)
+    return Scorer(models, Companions(**companions))

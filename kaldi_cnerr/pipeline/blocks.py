@@ -11,14 +11,12 @@ from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.lattice.networks import build_networks
 from kaldi_cnerr.lattice.pruning import prune
 from kaldi_cnerr.network import Networks
+from kaldi_cnerr.pipeline.frame_shift import find_frame_shift
 from kaldi_cnerr.pipeline.health import Health
 from kaldi_cnerr.pipeline.options import Reading, describe, settle
-from kaldi_cnerr.pipeline.recogniser import Recogniser, find_recogniser
-from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.pipeline.recogniser import Recogniser, find_acoustic_model, find_recogniser
+from kaldi_cnerr.readers.content import Hints, RawLattices, ReadyNetworks
 from kaldi_cnerr.readers.inputs import Input
-from kaldi_cnerr.readers.kaldi_lattice import RawLattices
-from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.readers.saved_networks import ReadyNetworks
 from kaldi_cnerr.settings import Settings, show
 
 logger = logging.getLogger(__name__)
@@ -58,32 +56,62 @@ LmwtChooser: TypeAlias = Callable[[Iterator[LatticeBlock]], tuple[float, list[La
 
 def read_blocks(
     source: Input,
-    lang: Lang | None,
-    data: DataDir | None,
+    hints: Hints,
     reading: Reading,
     binding: Settings | None,
     choose_lmwt: LmwtChooser | None,
 ) -> Generator[Block, None, None]:
-    with closing(source.blocks()) as contents:
+    with closing(source.blocks(hints)) as contents:
         first = next(contents)
         if isinstance(first, ReadyNetworks):
             _check_settled(first, reading, binding)
-            yield from _alike(first, contents)
+            yield from _in_seconds(source, first, _alike(first, contents), hints, reading)
             return
-        settings, origins = settle(source, reading, binding)
-        recogniser = find_recogniser(source, first, lang, data, reading)
-        blocks: Iterator[LatticeBlock] = (
-            LatticeBlock(raw, recogniser, settings) for raw in _alike(first, contents)
-        )
+        settings, origins = settle(source, reading, binding, first.scales)
+        recogniser = find_recogniser(source, first, hints, reading)
+
+        def block(raw: RawLattices) -> LatticeBlock:
+            is_like_first = raw.scales == first.scales
+            own = settings if is_like_first else settle(source, reading, binding, raw.scales)[0]
+            return LatticeBlock(raw, recogniser, own)
+
+        blocks: Iterator[LatticeBlock] = map(block, _alike(first, contents))
         if choose_lmwt and origins["lmwt"] == "default":
             lmwt, taken = choose_lmwt(blocks)
             settings, origins["lmwt"] = replace(settings, lmwt=lmwt), "best WER"
             blocks = chain([replace(block, settings=settings) for block in taken], blocks)
-        logger.info(
-            f"{source.name}: {describe(settings, origins)}; "
-            f"frame-shift {recogniser.frame_shift:g} ({recogniser.frame_shift_origin})"
-        )
+        shift = f"; frame-shift {recogniser.frame_shift:g} ({recogniser.frame_shift_origin})"
+        shift *= bool(recogniser.frame_shift_origin)
+        logger.info(f"{source.name}: {describe(settings, origins)}{shift}")
         yield from blocks
+
+
+def _in_seconds(
+    source: Input,
+    first: ReadyNetworks,
+    blocks: Iterator[ReadyNetworks],
+    hints: Hints,
+    reading: Reading,
+) -> Iterator[ReadyNetworks]:
+    if not first.is_in_frames:
+        yield from blocks
+        return
+    path, model = find_acoustic_model(source, reading)
+    # The times of words alone fall short of the utterance, so durations cannot tell the shift.
+    shift, origin = find_frame_shift(
+        source,
+        reading.frame_shift,
+        path,
+        None,
+        dict,
+        lambda: bool(model and not model.may_be_subsampled),
+    )
+    logger.info(f"{source.name}: frame-shift {shift:g} ({origin})")
+    for block in blocks:
+        times = {
+            name: getattr(block.networks, name) * shift for name in ("duration", "start", "end")
+        }
+        yield replace(block, networks=replace(block.networks, **times))
 
 
 Content = TypeVar("Content", RawLattices, ReadyNetworks)

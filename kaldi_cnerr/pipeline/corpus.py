@@ -12,6 +12,7 @@ from kaldi_cnerr.pipeline.health import Health
 from kaldi_cnerr.pipeline.options import Reading
 from kaldi_cnerr.pipeline.workers import map_in_order
 from kaldi_cnerr.progress import progress
+from kaldi_cnerr.readers.content import Hints
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.readers.inputs import locate
 from kaldi_cnerr.readers.lang_dir import read_lang
@@ -62,11 +63,12 @@ class Corpus:
             return block, health, list(zip(sweep, map(work, networks), strict=True))
 
         seen: dict[str, str] = {}
+        hints = Hints(self.lang, self.data, self.reading.times)
         with progress("reading", "utterances") as advance:
             for source in self.inputs:
                 total = Health()
                 with closing(
-                    read_blocks(source, self.lang, self.data, self.reading, binding, choose_lmwt)
+                    read_blocks(source, hints, self.reading, binding, choose_lmwt)
                 ) as blocks:
                     for block, health, results in map_in_order(process, blocks, self.reading.jobs):
                         _check_unique(block, seen)

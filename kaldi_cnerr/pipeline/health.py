@@ -4,11 +4,11 @@ import logging
 from dataclasses import dataclass, field
 
 from kaldi_cnerr.errors import InputError, counted, some
+from kaldi_cnerr.readers.content import WRONG_LANG
 
 logger = logging.getLogger(__name__)
 
 WRONG_MODEL = "Give the final.mdl (--mdl) and the lang directory (--lang) that made the lattices"
-WRONG_LANG = "Give --lang the lang or graph directory that made the lattices"
 
 _ENOUGH_TO_JUDGE = 50
 """After this many utterances, a wrong model need not wait for the end to be reported."""

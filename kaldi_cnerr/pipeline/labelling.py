@@ -13,7 +13,7 @@ from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV
 from kaldi_cnerr.network import Networks
-from kaldi_cnerr.pipeline.aids import with_opinion
+from kaldi_cnerr.pipeline.aids import Companions
 from kaldi_cnerr.pipeline.blocks import LatticeBlock
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.pipeline.marking import Marker
@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 LM_WEIGHTS = (*range(1, 21), 22, 25, 30)
 TUNING_WORDS = 30_000
 """The LM weight is chosen on the first blocks that hold this many reference words."""
+_MOST_WRONG = 0.9
 IS_FILLER = "is_filler"
 """A column of the examples that is no feature."""
 
@@ -33,12 +34,16 @@ def gather_examples(
     corpora: Sequence[Corpus], names: Sequence[str], teaching: Teaching
 ) -> tuple[Examples, Aids]:
     """The named features and the labels of every utterance that has a reference."""
-    markers = [Marker(corpus, teaching.labelling) for corpus in corpora]
+    markers = [
+        Marker(corpus, teaching.labelling, teaching.ref_filter, teaching.hyp_filter)
+        for corpus in corpora
+    ]
     aids, excluded = teaching.load_aids()
-    parts = []
+    companions, parts = Companions(teaching.second_opinion, teaching.frame_features), []
     for index, (corpus, marker) in enumerate(zip(corpora, markers, strict=True)):
-        with with_opinion(aids, teaching.second_opinion, corpus.data) as own_aids:
+        with companions.added_to(aids, corpus.data) as own_aids:
             part = _examples_of(corpus, marker, [*names, "slot.*"], own_aids, excluded)
+        _check_sanity(part, marker.data)
         known = part.table.get("ngram.is_known", np.ones(1))
         if len(known) and known.mean() < 0.5:
             cause = f"has only {known.mean():.0%} of the words in {corpus.inputs[0].name}"
@@ -91,6 +96,19 @@ def _examples_of(
     # Sorted, so that the model does not depend on how the decode was split into jobs.
     by_id = np.argsort(keys)
     return examples.take(by_id[[key in data.references for key in keys[by_id]]])
+
+
+def _check_sanity(examples: Examples, data: DataDir) -> None:
+    targets, notes = examples.targets[ERROR], examples.utterances
+    if (targets > 0).sum() > _MOST_WRONG * (targets >= 0).sum():
+        at = int(np.diff(examples.offsets).clip(0, 8).argmax())
+        cause = (
+            f"{(targets[targets >= 0] > 0).mean():.0%} of the decoded words would be wrong; for "
+            f"{notes['key'][at]} it has '{' '.join(notes['said'][at][:12])}', and the decode "
+            f"'{' '.join(notes['heard'][at][:12])}'"
+        )
+        remedy = "Make the references match words.txt in script, spelling and punctuation"
+        raise InputError(data.path / "text", cause, remedy)
 
 
 def check_coverage(keys: list[str], data: DataDir) -> list[str]:

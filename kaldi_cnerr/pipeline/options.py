@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.errors import InputError, flag_of
 from kaldi_cnerr.readers.decode_dir import find_scoring
 from kaldi_cnerr.readers.inputs import Input
 from kaldi_cnerr.settings import Settings, show
@@ -20,6 +20,7 @@ class Reading:
     decode_mbr: bool | None = None
     frame_shift: float | None = None
     mdl: str | Path | None = None
+    times: str | Path | None = None
     jobs: int = 1
 
     def __post_init__(self) -> None:
@@ -33,16 +34,19 @@ class Reading:
         for name, (low, high) in limits.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 remedy = f"Give a value from {low:g} to {high:g}"
-                raise InputError(_flag(name), f"{value:g} is out of range", remedy)
+                raise InputError(flag_of(name), f"{value:g} is out of range", remedy)
 
 
 def settle(
-    source: Input, reading: Reading, binding: Settings | None
+    source: Input, reading: Reading, binding: Settings | None, scales: tuple[float, float] | None
 ) -> tuple[Settings, dict[str, str]]:
     """An input's settings, and where each came from."""
     values = asdict(binding or Settings())
     origins = dict.fromkeys(values, "the model" if binding else "default")
-    if not binding and source.directory and (scoring := find_scoring(source.directory)):
+    if not binding and scales:
+        values["lmwt"], values["wip"] = scales
+        origins["lmwt"] = origins["wip"] = "the lattice"
+    elif not binding and source.directory and (scoring := find_scoring(source.directory)):
         values["lmwt"], values["wip"], path = scoring
         if values["lmwt"] <= 0:
             raise InputError(path, f"the LM weight is {values['lmwt']:g}", "Correct it")
@@ -52,17 +56,13 @@ def settle(
             continue
         if binding:
             cause = f"the model was trained with {show(value)}, not {show(given)}"
-            raise InputError(_flag(name), cause, "Leave the flag out, or train with it")
-        values[name], origins[name] = type(value)(given), _flag(name)
+            raise InputError(flag_of(name), cause, "Leave the flag out, or train with it")
+        values[name], origins[name] = type(value)(given), flag_of(name)
     return Settings(**values), origins
 
 
 def describe(settings: Settings, origins: dict[str, str]) -> str:
     by_origin: dict[str, list[str]] = {}
     for name, value in asdict(settings).items():
-        by_origin.setdefault(origins[name], []).append(f"{_flag(name)[2:]} {show(value)}")
+        by_origin.setdefault(origins[name], []).append(f"{flag_of(name)[2:]} {show(value)}")
     return "; ".join(f"{', '.join(parts)} ({origin})" for origin, parts in by_origin.items())
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

@@ -41,7 +41,7 @@ def write_part(
     with open_output(output) as stream:
         for settings, batch in batches:
             arrays = {k: v for k, v in vars(batch).items() if isinstance(v, np.ndarray)}
-            meta = asdict(settings or Settings()), batch.keys, batch.spellings
+            meta = asdict(settings or Settings()), batch.keys, batch.tracks, batch.spellings
             write_container(stream, KIND, VERSION, meta, arrays)
 
 
@@ -49,9 +49,11 @@ def read_parts(paths: Sequence[str]) -> Merged:
     merged: Merged = {}
     for path in paths:
         with open_file(path) as stream, blaming(path, "Run the step again from stage 0"):
-            for (settings, keys, spellings), arrays in read_containers(stream, KIND, VERSION):
+            for (settings, keys, tracks, spellings), arrays in read_containers(
+                stream, KIND, VERSION
+            ):
                 batches = merged.setdefault((settings["lmwt"], settings["wip"]), [])
-                batches.append(CtmWords(keys, spellings, **arrays))
+                batches.append(CtmWords(keys, tracks, spellings, **arrays))
     keys = sorted(decoded_keys(merged))
     if repeated := [key for key, after in pairwise(keys) if key == after]:
         cause = f"more than one job has utterance {some(repeated)}"
@@ -78,3 +80,11 @@ def changed(merged: Merged, change: Callable[[CtmWords], CtmWords]) -> Merged:
 
 def with_posteriors(batch: CtmWords) -> CtmWords:
     return replace(batch, confidence=batch.posterior)
+
+
+def filtered(merged: Merged, program: str) -> Merged:
+    from kaldi_cnerr.readers.filters import WordFilter
+
+    rewrite = WordFilter(program)
+    rewrite.learn(word for batches in merged.values() for b in batches for word in b.spellings)
+    return changed(merged, lambda batch: batch.rewritten(rewrite))

@@ -10,8 +10,9 @@ from kaldi_cnerr.errors import counted, some
 from kaldi_cnerr.pipeline.labelling import check_coverage
 from kaldi_cnerr.pipeline.parts import Merged, changed, decoded_keys, write_merged
 from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.readers.filters import filter_references
 from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.scoring.sentences import case_pair
+from kaldi_cnerr.scoring.sentences import case_pair, comparable
 from kaldi_cnerr.writers.ctm import CtmWords
 from kaldi_cnerr.writers.output import open_output
 from kaldi_cnerr.writers.stm import protect, write_stm
@@ -20,7 +21,13 @@ logger = logging.getLogger(__name__)
 
 
 def write_sclite_input(
-    merged: Merged, data: DataDir, lang: Lang, present_only: bool, stm: str, pattern: str
+    merged: Merged,
+    data: DataDir,
+    lang: Lang,
+    ref_filter: str | None,
+    present_only: bool,
+    stm: str,
+    pattern: str,
 ) -> None:
     case_matters = case_pair(lang.vocabulary.spellings) is not None
     undecoded = check_coverage(decoded_keys(merged), data)
@@ -28,10 +35,14 @@ def write_sclite_input(
         fate = "left out" if present_only else "scored as deleted (see --mode)"
         count = counted(len(undecoded), "reference")
         logger.warning(f"{data.path / 'text'}: {count} with no lattice, {fate}: {some(undecoded)}")
+
+    def safe(word: str) -> str:
+        return protect(comparable(word, case_matters), case_matters)
+
     left_out = set(undecoded if present_only else ())
     references = {
-        key: [protect(word, case_matters) for word in words]
-        for key, words in data.references.items()
+        key: list(map(safe, words))
+        for key, words in filter_references(ref_filter, data.references).items()
         if key not in left_out
     }
     with open_output(stm) as stream:
@@ -39,7 +50,8 @@ def write_sclite_input(
 
     def protected(batch: CtmWords) -> CtmWords:
         has_reference: Flags = np.array([key in references for key in batch.keys])
-        safe = [protect(word, case_matters) for word in batch.spellings]
-        return replace(batch.take(has_reference[batch.utterance]), spellings=safe)
+        return replace(
+            batch.take(has_reference[batch.utterance]), spellings=list(map(safe, batch.spellings))
+        )
 
     write_merged(changed(merged, protected), pattern, None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from kaldi_cnerr.errors import counted
-from kaldi_cnerr.readers.data_dir import DataDir, whole_recording
+from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.writers.ctm import CtmWords, CtmWriter
 from kaldi_cnerr.writers.jsonl import format_collapsed, format_jsonl
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 def write_ctm(
     batches: Iterable[CtmWords], output: str | Path, data: DataDir | None, drop_noise: bool = False
 ) -> None:
-    writer, dropped = CtmWriter(data.segment if data else whole_recording), 0
+    writer, dropped = CtmWriter(data), 0
     with open_output(output) as stream:
         for batch in batches:
             writer.add(batch.take(~batch.is_filler) if drop_noise else batch)
@@ -35,6 +35,7 @@ def write_lines(
     collapsed: bool = False,
     threshold: float = 0.5,
     nbest: int = 0,
+    with_slots: bool = False,
 ) -> None:
     """JSON Lines or the collapsed transcript: a line for each utterance, in the input's order."""
     utterances = words = 0
@@ -43,8 +44,7 @@ def write_lines(
             if collapsed:
                 stream.write(format_collapsed(scored, threshold))
             else:
-                locate = data.segment if data else whole_recording
-                stream.write(format_jsonl(scored, locate, threshold, nbest))
+                stream.write(format_jsonl(scored, data, threshold, nbest, with_slots))
             utterances += len(scored.networks.keys)
             words += len(scored.confidence)
     sum_up(output, utterances, words)

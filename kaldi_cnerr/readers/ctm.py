@@ -35,6 +35,13 @@ class Ctm:
     """NaN if the line has none."""
     line: Ints
 
+    def by_track(self) -> dict[tuple[str, str], Column]:
+        """The rows of each file and channel that are words, in order of time."""
+        rows = np.flatnonzero(~np.isnan(self.start))
+        rows = rows[np.lexsort((self.start[rows], self.track[rows]))]
+        groups = np.split(rows, np.searchsorted(self.track[rows], range(1, len(self.tracks))))
+        return dict(zip(self.tracks, groups, strict=False))
+
     def error(self, row: int, cause: str, remedy: str) -> InputError:
         return InputError(self.path, cause, remedy, f"line {self.line[row]}")
 
@@ -47,8 +54,12 @@ def coded(values: Iterable[_Value]) -> tuple[list[_Value], Ints]:
 
 
 def read_ctm(path: str | Path) -> Ctm:
+    return parse_ctm(read_text(path), path)
+
+
+def parse_ctm(data: bytes, path: str | Path) -> Ctm:
     """Columns after the sixth, such as NIST's type and speaker, are passed over."""
-    data = read_text(path).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     fields = np.array(data.split(), object)
     first, count, line = _rows(data)
     for row in np.flatnonzero(count < 5):

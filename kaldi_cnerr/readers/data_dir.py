@@ -56,15 +56,6 @@ class DataDir:
             row.expect("recording file channel", 3)
         return {key: self._segment(row, channels) for key, row in rows.items()}
 
-    def segment(self, key: str) -> Segment:
-        """With no `segments` file, an utterance is a recording of its own."""
-        if not self.segments:
-            return whole_recording(key)
-        if key not in self.segments:
-            remedy = "Give --data the directory that was decoded"
-            raise InputError(self.path / "segments", f"has no utterance {key}", remedy)
-        return self.segments[key]
-
     @cached_property
     def durations(self) -> dict[str, float]:
         rows = self.table("utt2dur")
@@ -85,5 +76,11 @@ class DataDir:
         return Segment(file, channel, start, None if end == -1 else end, recording)
 
 
-def whole_recording(key: str) -> Segment:
-    return Segment(key, "1", 0.0, None, key)
+def place(key: str, data: DataDir | None, track: tuple[str, str] | None = None) -> Segment:
+    """With no `segments` file, an utterance is a recording, on channel 1 or on its own track."""
+    if data is None or not data.segments:
+        return Segment(*(track or (key, "1")), 0.0, None, key)
+    if key not in data.segments:
+        remedy = "Give --data the directory that was decoded"
+        raise InputError(data.path / "segments", f"has no utterance {key}", remedy)
+    return data.segments[key]

@@ -3,12 +3,10 @@
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import BinaryIO
 
-from kaldi_cnerr.columns import Ints
 from kaldi_cnerr.errors import FormatError, InputError, blaming
-from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.readers.content import RawLattices
 from kaldi_cnerr.readers.kaldi_arcs import ArcParser, CutShort
 from kaldi_cnerr.text import decode
 
@@ -28,15 +26,6 @@ _BINARY_KEY = re.compile(rb"(\S{1,4096}) " + re.escape(FST_MAGIC))
 _TEXT_KEY = re.compile(rb"([^\0- ]{1,4096})[ \t\r]*\n")
 _BLANKS = re.compile(rb"(?:\s|\xef\xbb\xbf)*")
 _REMEDY = "Check that it is a whole lattice archive, or decode again"
-
-
-@dataclass(frozen=True)
-class RawLattices:
-    """A block of lattices as a file has them."""
-
-    file: str
-    lattices: Lattices
-    transition_ids: Ints
 
 
 def read_lattices(stream: BinaryIO, file: str, head: bytes = b"") -> Iterator[RawLattices]:

@@ -1,17 +1,16 @@
 """Script files of lattices: on each line a key, then a file, an archive and offset, or a pipe."""
 
-import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.readers.content import RawLattices
 from kaldi_cnerr.readers.kaldi_lattice import (
     BLOCK_BYTES,
     FST_MAGIC,
-    RawLattices,
     parse_block,
 )
-from kaldi_cnerr.readers.streams import open_kaldi
+from kaldi_cnerr.readers.streams import open_located
 from kaldi_cnerr.readers.tables import Row, parse_rows
 from kaldi_cnerr.text import encode
 
@@ -34,11 +33,8 @@ def _fetch(row: Row) -> bytes:
     if len(row.fields) < 2:
         raise row.error("no file follows the key")
     name = " ".join(row.fields[1:])
-    located = re.fullmatch(r"(.+):([0-9]{1,18})", name)
-    with open_kaldi(located[1] if located else name) as stream:
-        if located:
-            stream.seek(int(located[2]))
-        body = stream.read(1 << 15 if located else -1)
+    with open_located(name) as stream:
+        body = stream.read(-1 if name.endswith("|") else 1 << 15)
         is_binary = body.startswith(FST_MAGIC)
         entry = encode(row.fields[0]) + (b" " + body if is_binary else b"\n" + body.lstrip(b" \n"))
         while not (length := parse_block(entry, name, is_last=False, only_first=True)[1]):

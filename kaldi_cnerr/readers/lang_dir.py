@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Ints, ints, offsets_of, reduce_groups, spans
+from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, reduce_groups, spans
 from kaldi_cnerr.errors import FormatError, InputError, blaming
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
 from kaldi_cnerr.network import NULL, Vocabulary
@@ -33,9 +33,27 @@ class Lang:
     base_phone: Ints
     """Per phone id: an index into `phone_names`."""
 
+    def has(self, words: Column) -> Flags:
+        """Whether each number is a word's id."""
+        ids = words if words.dtype.kind == "i" else np.nan_to_num(words).clip(-1, 2**30).astype(int)
+        is_inside = (ids == words) & (ids >= 0) & (ids < len(self._is_listed))
+        return is_inside & self._is_listed.take(ids, mode="clip")
+
+    def respell(self, word: str) -> str:
+        return word if word in self.vocabulary.ids else self._by_lower_case.get(word.lower(), word)
+
     @cached_property
-    def has_gaps(self) -> bool:
-        return MISSING in self.vocabulary.spellings
+    def _is_listed(self) -> Flags:
+        spellings = self.vocabulary.spellings
+        if MISSING not in spellings:
+            return np.ones(len(spellings), bool)
+        return np.array([True] + [word != MISSING for word in spellings[1:]])
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        """Empty if the vocabulary tells words apart by case."""
+        folded = {word.lower(): word for word in self.vocabulary.ids}
+        return folded if len(folded) == len(self.vocabulary.ids) else {}
 
 
 def read_lang(path: Path) -> Lang:

@@ -1,30 +1,16 @@
 """Our own file of networks, in which a cluster's jobs hand their work to `train`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.container import read_containers
 from kaldi_cnerr.errors import blaming
 from kaldi_cnerr.network import Networks, Pronunciations, Vocabulary
+from kaldi_cnerr.readers.content import ReadyNetworks
 from kaldi_cnerr.settings import Settings
 
 KIND, VERSION = "kaldi-cnerr-networks", 1
-
-
-@dataclass(frozen=True)
-class ReadyNetworks:
-    """A block from a format that needs no decoding."""
-
-    file: str
-    networks: Networks
-    settings: Settings | None = None
-    """Those that it was built with, if the file says."""
-
-    @property
-    def keys(self) -> list[str]:
-        return self.networks.keys
 
 
 def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[ReadyNetworks]:
@@ -34,6 +20,8 @@ def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[Re
             networks = Networks(
                 meta["keys"],
                 Vocabulary(meta["spellings"], meta["fillers"]),
+                frame_shift=meta["frame_shift"],
+                tracks={key: (file, channel) for key, (file, channel) in meta["tracks"].items()},
                 has_rivals=meta["has_rivals"],
                 times_are_exact=meta["times_are_exact"],
                 evidence=_section(arrays, "evidence."),

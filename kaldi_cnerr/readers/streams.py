@@ -1,6 +1,7 @@
 """Open files, standard input and Kaldi's pipes as bytes, gzipped or not."""
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from isal import igzip, isal_zlib
 
 from kaldi_cnerr.errors import InputError
 
+RSPECIFIER = re.compile(r"(?:\w{1,3},)*(?P<type>ark|scp)(?:,\w{1,3})*:(?P<name>.*)", re.DOTALL)
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -61,6 +63,22 @@ def open_kaldi(name: str) -> AbstractContextManager[BinaryIO]:
     """A name inside an rspecifier or a script file, where a final `|` marks a command."""
     name = name.strip()
     return open_pipe(name[:-1].strip()) if name.endswith("|") else open_file(name)
+
+
+def open_specified(name: str) -> AbstractContextManager[BinaryIO]:
+    """A file, or what an rspecifier names."""
+    specifier = RSPECIFIER.fullmatch(name)
+    return open_kaldi(specifier["name"]) if specifier else open_file(name)
+
+
+@contextmanager
+def open_located(name: str) -> Iterator[BinaryIO]:
+    """An entry of a script file, which may end in a colon and an offset."""
+    located = re.fullmatch(r"(.+):([0-9]{1,18})", name)
+    with open_kaldi(located[1] if located else name) as stream:
+        if located:
+            stream.seek(int(located[2]))
+        yield stream
 
 
 @contextmanager

@@ -35,9 +35,12 @@ class Row:
 
 
 def read_text(path: str | Path) -> bytes:
-    """A text file's bytes, less byte-order marks, which `cat` leaves in mid-file too."""
     with open_file(path) as stream:
-        data = stream.read()
+        return as_text(stream.read(), path)
+
+
+def as_text(data: bytes, path: str | Path) -> bytes:
+    """Less byte-order marks, which `cat` leaves in mid-file too."""
     if b"\0" in data:
         raise InputError(path, "holds NUL bytes, so it is UTF-16 or not text", "Save it as UTF-8")
     return data.replace(BOM_UTF8, b"")

@@ -73,6 +73,7 @@ def judge(
     """`present_only` leaves out the references with no hypothesis."""
     words = read_ctm(ctm)
     speakers = references.speakers
+    is_stm = isinstance(references, StmReferences)
     if isinstance(references, StmReferences):
         placing = place_in_stm(words, references, case_sensitive)
         is_scored, read_words = ~references.is_ignored, marked_vocabulary
@@ -94,7 +95,7 @@ def judge(
             raise InputError(ctm, "has no words, so no reference is present", "Use --mode all")
         is_scored = is_scored & ~placing.is_absent
     spellings = [*references.vocabulary, *words.vocabulary, "@", _NO_SUCH_WORD]
-    vocabulary = read_words([comparable(word, case_sensitive) for word in spellings])
+    vocabulary = read_words([comparable(word, case_sensitive, is_stm) for word in spellings])
     with blaming(references.path, TOO_LONG):
         return _judge(words, placing, references, vocabulary, speakers, is_scored)
 

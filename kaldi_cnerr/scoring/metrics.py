@@ -70,12 +70,12 @@ class Tally:
 
     def average_precision(self) -> float:
         """At finding the wrong words, with tied confidences taken together."""
-        return ratio(np.nansum(self.wrong * self.curve()[0]), self.wrong.sum())
+        return ratio(float(np.nansum(self.wrong * self.curve()[0])), self.wrong.sum())
 
     def auc(self) -> float:
         """The chance that a wrong word has a lower confidence than a right one."""
         lower = self.wrong.cumsum() - self.wrong / 2
-        return ratio(float(self.right @ lower), float(self.right.sum() * self.wrong.sum()))
+        return ratio(self.right @ lower, self.right.sum() * self.wrong.sum())
 
     def equal_error_rate(self) -> float:
         """In percent: where as large a share of wrong words pass as of right words are flagged."""

@@ -1,15 +1,15 @@
 """CTM files as sclite and rover want them: sorted, fixed-point, and never overlapping."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, ints
+from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, spans
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.network import Vocabulary
-from kaldi_cnerr.readers.data_dir import Segment
+from kaldi_cnerr.readers.data_dir import DataDir, place
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.text import encode
 from kaldi_cnerr.writers.ctm_lines import format_lines
@@ -22,6 +22,7 @@ class CtmWords:
     """A batch as a CTM needs it: milliseconds into the utterance, and ten-thousandths."""
 
     keys: list[str]
+    tracks: Mapping[str, tuple[str, str]]
     spellings: list[str]
     utterance: Ints
     start: Column
@@ -36,11 +37,16 @@ class CtmWords:
         networks = scored.networks
         if not networks.is_timed:
             remedy = "Give the times of Kaldi sausages with --times, or use --format jsonl"
-            raise InputError(f"utterance {networks.keys[0]}", "a CTM needs word times", remedy)
+            raise InputError(
+                f"utterance {networks.keys[0]}",
+                "the input has no times, and a CTM needs them",
+                remedy,
+            )
         start, end = (np.rint(time * 1000).astype(np.int64) for time in scored.times)
         used, word = np.unique(networks.words, return_inverse=True)
         return CtmWords(
             networks.keys,
+            networks.tracks,
             networks.vocabulary.spell(used),
             networks.word_utterances,
             # Words that round to one instant must still keep their order.
@@ -52,23 +58,35 @@ class CtmWords:
             networks.is_filler,
         )
 
+    def rewritten(self, rewrite: Callable[[str], list[str]]) -> "CtmWords":
+        """A word that becomes several shares its time among them. It may also become none."""
+        parts = list(map(rewrite, self.spellings))
+        first = offsets_of(list(map(len, parts)))
+        counts = np.diff(first)[self.word]
+        rows = np.repeat(np.arange(len(counts)), counts)
+        batch, word = self.take(rows), ints(spans(first[self.word], counts))
+        share, nth = (batch.end - batch.start) / counts[rows], word - first[batch.word]
+        start, end = (batch.start + np.rint(share * n).astype(np.int64) for n in (nth, nth + 1))
+        spellings = [part for each in parts for part in each]
+        return replace(batch, spellings=spellings, word=word, start=start, end=end)
+
     def take(self, words: Column) -> "CtmWords":
         columns = {k: v[words] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return CtmWords(self.keys, self.spellings, **columns)
+        return replace(self, **columns)  # type: ignore[arg-type]
 
 
 class CtmWriter:
     """Gathers words, at 28 bytes each, since the last utterance read may sort first."""
 
-    def __init__(self, locate: Callable[[str], Segment]) -> None:
-        self._locate = locate
+    def __init__(self, data: DataDir | None) -> None:
+        self._data = data
         self._tracks: dict[tuple[str, str], int] = {}
         self._spellings = Vocabulary(())
         self._columns: list[list[Column]] = [[], [], [], [], []]
         self.utterances = self.words = 0
 
     def add(self, batch: CtmWords) -> None:
-        segments = [self._locate(key) for key in batch.keys]
+        segments = [place(key, self._data, batch.tracks.get(key)) for key in batch.keys]
         track = [self._tracks.setdefault((s.file, s.channel), len(self._tracks)) for s in segments]
         origin = np.array([round(s.start * 1000) for s in segments], np.int64)[batch.utterance]
         word = ints(list(map(self._spellings.add, batch.spellings)))[batch.word]
@@ -101,5 +119,7 @@ class CtmWriter:
 
 def _rising(times: Column, groups: Column) -> Column:
     """Delay each time as little as will make it later than the one before it in its group."""
-    ramp = np.arange(len(times)) - groups.astype(np.int64) * (times.max(initial=0) + len(times))
+    ramp = np.arange(len(times)) - groups.astype(np.int64) * (
+        2 * abs(times).max(initial=0) + len(times)
+    )
     return np.maximum.accumulate(times - ramp) + ramp

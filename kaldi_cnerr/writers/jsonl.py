@@ -1,10 +1,10 @@
 """A line for each utterance: all that is known of it as JSON, or its collapsed transcript."""
 
 import json
-from collections.abc import Callable
 from itertools import pairwise
 
-from kaldi_cnerr.readers.data_dir import Segment
+from kaldi_cnerr.network import Networks
+from kaldi_cnerr.readers.data_dir import DataDir, Segment, place
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.segments import collapse
 from kaldi_cnerr.text import encode
@@ -12,9 +12,17 @@ from kaldi_cnerr.utterances import Utterance, utterances
 
 
 def format_jsonl(
-    scored: Scored, locate: Callable[[str], Segment], threshold: float, nbest: int
+    scored: Scored, data: DataDir | None, threshold: float, nbest: int, with_slots: bool
 ) -> bytes:
-    records = (_record(each, locate(each.id)) for each in utterances(scored, threshold, nbest))
+    networks = scored.networks
+    records = [
+        _record(each, place(each.id, data, networks.tracks.get(each.id)))
+        for each in utterances(scored, threshold, nbest)
+    ]
+    if with_slots:
+        slots = _slots(networks)
+        for record, (first, stop) in zip(records, pairwise(networks.slot_offsets), strict=True):
+            record["slots"] = slots[first:stop]
     lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
     # A byte that is not UTF-8 becomes \udcXX, which is valid JSON and maps back to the byte.
     return lines.encode(errors="backslashreplace")
@@ -25,6 +33,18 @@ def format_collapsed(scored: Scored, threshold: float) -> bytes:
     rows = zip(networks.keys, networks.sentences(), pairwise(networks.word_offsets), strict=True)
     lines = (" ".join([key, *collapse(words, doubted[a:b])]) + "\n" for key, words, (a, b) in rows)
     return encode("".join(lines))
+
+
+def _slots(networks: Networks) -> list[list[tuple[str | None, float]]]:
+    """Each slot's words and posteriors, the likeliest first."""
+    entries = [
+        (networks.vocabulary.spellings[word] if word else None, float(f"{posterior:.6g}"))
+        for word, posterior in zip(networks.word.tolist(), networks.posterior.tolist(), strict=True)
+    ]
+    return [
+        sorted((entry for entry in entries[a:b] if entry[1] > 1e-12), key=lambda entry: -entry[1])
+        for a, b in pairwise(networks.entry_offsets.tolist())
+    ]
 
 
 def _record(utterance: Utterance, segment: Segment) -> dict[str, object]:

@@ -16,7 +16,7 @@ from kaldi_cnerr.errors import InputError
 def open_output(name: str | Path) -> Iterator[BinaryIO]:
     """Write a file, or standard output for `-`. If anything fails, an earlier file is untouched."""
     try:
-        if name == "-" or _is_stream(Path(name)):
+        if is_stream(name):
             with _spooled(name) as stream:
                 yield stream
         else:
@@ -29,10 +29,11 @@ def open_output(name: str | Path) -> Iterator[BinaryIO]:
         raise InputError(name, f"cannot be written: {fault.strerror}", remedy) from None
 
 
-def _is_stream(path: Path) -> bool:
-    """Such as /dev/stdout or a named pipe, which must not be replaced by a file."""
+def is_stream(name: str | Path) -> bool:
+    """Such as `-`, /dev/stdout or a named pipe, which must not be replaced by a file."""
+    path = Path(name)
     is_descriptor = path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
-    return is_descriptor or (path.exists() and not path.is_file())
+    return name == "-" or is_descriptor or (path.exists() and not path.is_file())
 
 
 @contextmanager

@@ -19,6 +19,8 @@ def write_networks(stream: BinaryIO, networks: Networks, settings: Settings | No
         "keys": networks.keys,
         "spellings": networks.vocabulary.spell(used),
         "fillers": sorted(networks.vocabulary.fillers),
+        "frame_shift": networks.frame_shift,
+        "tracks": networks.tracks,
         "has_rivals": networks.has_rivals,
         "times_are_exact": networks.times_are_exact,
         "phones": spoken and spoken.names,

@@ -24,6 +24,12 @@ require_files() {
 # By its full path, which a cluster's nodes can run whatever their PATH is.
 cnerr=$(command -v kaldi-cnerr) || die "kaldi-cnerr is not on PATH. Add it in path.sh."
 
+# The recipe's own normalisation of words, for the steps that compare them with references.
+filters=()
+for side in ref hyp; do
+  [ ! -f local/wer_${side}_filter ] || filters+=("--$side-filter" "local/wer_${side}_filter")
+done
+
 # find_model DECODE_DIR [ITER]: set $mdl to the acoustic model.
 find_model() {
   mdl=$1/${2:-final}.mdl

@@ -46,7 +46,7 @@ fan_out "$dir" "$work" "$dir/scoring/log/get_ctm" \
 
 # The merge is quick, so stage 2 repeats it rather than trust files of unknown age.
 ctm="$dir/score_{lmwt}_{wip}/$name.ctm" stm=$data/stm suffix=
-merge=("${parts[@]}" --data "$data" -o "$ctm")
+merge=("${parts[@]}" --data "$data" "${filters[@]}" -o "$ctm")
 ! $drop_noise || merge+=(--drop-noise)
 if [ ! -f "$stm" ]; then
   stm=$work/stm suffix=.protected

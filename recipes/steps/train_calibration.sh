@@ -33,7 +33,7 @@ fan_out "$decode" "$dir/parts" "$dir/log/get_networks" convert --format networks
   --lang "$lang" --data "$data" --mdl "$mdl" --lmwt "$lmwt" --wip 0 --decode-mbr "$decode_mbr"
 
 read -r -a more <<< "$train_opts"
-train=("${parts[@]}" --lang "$lang" --data "$data" ${more[@]+"${more[@]}"})
+train=("${parts[@]}" --lang "$lang" --data "$data" "${filters[@]}" "${more[@]}")
 train+=(${word_feats:+--word-feats "$word_feats"} ${word_min_count:+--min-count "$word_min_count"})
 run_logged "$dir/log/train.log" "$cnerr" train "${train[@]}" -o "$dir/calibration.mdl"
 echo "$lmwt" > "$dir/lmwt"

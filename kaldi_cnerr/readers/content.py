@@ -1,0 +1,58 @@
+"""What readers are told, and what they yield."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kaldi_cnerr.columns import Ints
+from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.network import Networks, Vocabulary
+from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.readers.lang_dir import Lang
+from kaldi_cnerr.settings import Settings
+
+WRONG_LANG = "Give --lang the lang or graph directory that made the lattices"
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user has said that a file may not."""
+
+    lang: Lang | None = None
+    data: DataDir | None = None
+    times: str | Path | None = None
+
+
+@dataclass(frozen=True)
+class RawLattices:
+    """A block of lattices as a file has them."""
+
+    file: str
+    lattices: Lattices
+    transition_ids: Ints | None
+    """None if the arcs are words with their own times already, in milliseconds."""
+    vocabulary: Vocabulary | None = None
+    """None if the labels are ids in the lang directory."""
+    scales: tuple[float, float] | None = None
+    """The LM weight and insertion penalty, if the file gives them."""
+
+
+@dataclass(frozen=True)
+class ReadyNetworks:
+    """A block from a format that needs no decoding."""
+
+    file: str
+    networks: Networks
+    settings: Settings | None = None
+    """Those that it was built with, if the file says."""
+    is_in_frames: bool = False
+    """Whether its times have yet to be multiplied by the frame shift."""
+
+    @property
+    def keys(self) -> list[str]:
+        return self.networks.keys
+
+
+def utterance_id(file: str) -> str:
+    """A per-utterance file's name, less its extensions."""
+    name = Path(file.removesuffix(".gz")).stem
+    return "stdin" if file == "-" else "_".join(name.split())

@@ -1,0 +1,78 @@
+"""Train the models that `apply` uses when it is given none. docs/models.md gives the reasons.
+
+python recipes/built_in_model/train.py CORPUS_DIR
+"""
+
+import itertools
+import math
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_cnerr.columns import group_means
+from kaldi_cnerr.model.examples import Examples, join
+from kaldi_cnerr.model.model import ERROR, OOV
+from kaldi_cnerr.model.presets import PRESETS
+from kaldi_cnerr.model.storage import BUILT_IN
+from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.pipeline.labelling import IS_FILLER, gather_examples
+from kaldi_cnerr.pipeline.options import Reading
+from kaldi_cnerr.pipeline.teaching import Teaching
+from kaldi_cnerr.pipeline.training import fit_model
+
+DECODES = ("nnet", "libri", 10), ("nnet", "cv", 10), ("gmm", "libri", 15)
+COPIES = (1, math.inf), (1, 4), (0.6, math.inf), (1.5, math.inf)
+"""Each a factor on the LM weight, and a beam."""
+WORDS_OF_A_COPY = 3000
+ACCURATE_SHARE = 2
+"""Words drawn as if from an accurate recogniser, for each word drawn evenly."""
+ACCURATE_BIAS = 18
+"""That draw favours an utterance by exp(-this times its share of wrong words)."""
+VARIANTS = {
+    "aligned": ("slot.", "lattice.", "word.", "phones."),
+    "lattice": ("slot.", "lattice."),
+    "network": ("slot.",),
+    "one-best": ("slot.posterior", "slot.utterance_posterior", "slot.first", "slot.last"),
+}
+
+
+def draw(examples: Examples, weights: np.ndarray, words: int, rng: np.random.Generator) -> Examples:
+    chances = weights / weights.sum()
+    count = round(words / (chances @ np.diff(examples.offsets)))
+    return examples.take(rng.choice(len(chances), count, p=chances))
+
+
+def gather(corpus_dir: Path) -> Examples:
+    rng, parts = np.random.default_rng(0), []
+    for (system, name, lmwt), (factor, beam) in itertools.product(DECODES, COPIES):
+        corpus = Corpus(
+            corpus_dir / f"exp/{system}/decode_{name}_train",
+            corpus_dir / "lang",
+            corpus_dir / f"data/{name}_train",
+            Reading(lmwt=factor * lmwt, beam=beam),
+        )
+        examples, _ = gather_examples([corpus], PRESETS["portable"].features, Teaching())
+        wrong = group_means(examples.targets[ERROR], examples.offsets)
+        parts.append(draw(examples, np.ones(len(wrong)), WORDS_OF_A_COPY, rng))
+        accurate = np.exp(-ACCURATE_BIAS * wrong)
+        parts.append(draw(examples, accurate, ACCURATE_SHARE * WORDS_OF_A_COPY, rng))
+    examples = join(parts)
+    # What is outside one recogniser's vocabulary says nothing of another's.
+    examples.targets[OOV][:] = -1
+    return examples
+
+
+def main(corpus_dir: Path) -> None:
+    examples = gather(corpus_dir)
+    for variant, prefixes in VARIANTS.items():
+        table = {k: v for k, v in examples.table.items() if k.startswith((*prefixes, IS_FILLER))}
+        own = replace(examples, table=table)
+        fit_model(own, "portable", PRESETS["portable"], False, variant).save(
+            BUILT_IN / f"{variant}.model"
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
