@@ -64,3 +64,11 @@ def test_training_stops_when_nearly_every_word_is_wrong(cli, example):
     text.write_text("".join(f"{row[0]} {'_x '.join(row[1:])}\n" for row in rows))
     command = "train", "example/exp/decode_train", "--lang=example/lang", "--data", text.parent
     cli(*command, "--lmwt=10", "-o", "model").fails_with("would be wrong", "_x", "and the decode")
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"), [("u1\u00a0A\n", "no-break space"), ("u1 \x1b[31mA\n", "colour codes")]
+)
+def test_ambiguous_references_are_refused(labels, text, phrase):
+    with pytest.raises(Exception, match=phrase):
+        labels(text)

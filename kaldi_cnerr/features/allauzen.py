@@ -1,4 +1,4 @@
-"""The features of Allauzen (2008), for a word's slot and the slots on each side of it.
+"""The features of Allauzen, for a word's slot and the slots on each side of it.
 
 Those may be null or filler slots, which are context but never targets.
 """

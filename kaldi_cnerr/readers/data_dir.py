@@ -51,6 +51,8 @@ class DataDir:
     @cached_property
     def segments(self) -> dict[str, Segment]:
         rows = self.table("segments")
+        if not rows and (self.path / "segments").exists():
+            raise InputError(self.path / "segments", "is empty", "Write it again, or remove it")
         channels = self.table("reco2file_and_channel") if rows else {}
         for row in channels.values():
             row.expect("recording file channel", 3)

@@ -43,6 +43,9 @@ def as_text(data: bytes, path: str | Path) -> bytes:
     """Less byte-order marks, which `cat` leaves in mid-file too."""
     if b"\0" in data:
         raise InputError(path, "holds NUL bytes, so it is UTF-16 or not text", "Save it as UTF-8")
+    if (at := data.find(b"\x1b[")) >= 0:
+        line = data.count(b"\n", 0, at) + 1
+        raise InputError(path, "holds a terminal's colour codes", "Remove them", f"line {line}")
     return data.replace(BOM_UTF8, b"")
 
 
@@ -56,10 +59,12 @@ def read_rows(path: str | Path) -> Iterator[Row]:
     return parse_rows(read_text(path), path)
 
 
-def read_keyed(path: str | Path) -> dict[str, Row]:
-    """Rows by their first field, which must be unique."""
+def read_keyed(path: str | Path, is_word: bool = False) -> dict[str, Row]:
+    """Rows by their first field, which must be unique: an id, unless it is a word."""
     rows: dict[str, Row] = {}
     for row in read_rows(path):
+        if "\u00a0" in row.fields[0] and not is_word:
+            raise row.error("a no-break space follows the id", "Use a plain space there")
         if (first := rows.setdefault(row.fields[0], row)) is not row:
             raise row.error(f"{row.fields[0]} is also on line {first.line}", "Keep one of the two")
     return rows

@@ -11,7 +11,7 @@ from kaldi_cnerr.readers.tables import read_keyed
 
 def read_word_feats(path: str | Path) -> tuple[WordTable, frozenset[str]]:
     """The columns from `length` on, and the words that are not to be training targets."""
-    rows = list(read_keyed(path).values())
+    rows = list(read_keyed(path, is_word=True).values())
     if not rows:
         raise InputError(path, "is empty", "Give a line for each word, or leave the file out")
     width = max(len(rows[0].fields), 4)

@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_cnerr.columns import group_means
+from kaldi_cnerr.model.crf import Crf
+from kaldi_cnerr.model.encoding import CONTEXT, Curve
 from kaldi_cnerr.model.examples import Examples, join
-from kaldi_cnerr.model.model import ERROR, OOV
+from kaldi_cnerr.model.model import ERROR, OOV, Model
 from kaldi_cnerr.model.presets import PRESETS
 from kaldi_cnerr.model.storage import BUILT_IN
 from kaldi_cnerr.pipeline.corpus import Corpus
@@ -25,11 +27,13 @@ from kaldi_cnerr.pipeline.training import fit_model
 DECODES = ("nnet", "libri", 10), ("nnet", "cv", 10), ("gmm", "libri", 15)
 COPIES = (1, math.inf), (1, 4), (0.6, math.inf), (1.5, math.inf)
 """Each a factor on the LM weight, and a beam."""
-WORDS_OF_A_COPY = 3000
-ACCURATE_SHARE = 2
+WORDS_OF_A_COPY = 4500
+ACCURATE_SHARE = 1
 """Words drawn as if from an accurate recogniser, for each word drawn evenly."""
 ACCURATE_BIAS = 18
 """That draw favours an utterance by exp(-this times its share of wrong words)."""
+TRUST = 0.5
+"""The CRF's share of the log odds. The rest is that of the posterior, clipped to [0.01, 0.99]."""
 VARIANTS = {
     "aligned": ("slot.", "lattice.", "word.", "phones."),
     "lattice": ("slot.", "lattice."),
@@ -64,14 +68,26 @@ def gather(corpus_dir: Path) -> Examples:
     return examples
 
 
+def hedged(model: Model) -> Model:
+    """Pull the error head toward the clipped posterior, by one more attribute of fixed weight."""
+    limit, at = math.log(99), model.encoder.real_width
+    clipped = Curve("slot.posterior", [0], -limit, limit, centre=0, scale=1, knots=[])
+    heads = {
+        h: replace(c, weights=np.insert(c.weights, at, 0, axis=0)) for h, c in model.heads.items()
+    }
+    error = heads[ERROR] = Crf(*(TRUST * part for part in vars(heads[ERROR]).values()))
+    error.weights[at, CONTEXT.index(0), 0] = 1 - TRUST
+    encoder = replace(model.encoder, curves=[*model.encoder.curves, clipped])
+    return replace(model, encoder=encoder, heads=heads)
+
+
 def main(corpus_dir: Path) -> None:
     examples = gather(corpus_dir)
     for variant, prefixes in VARIANTS.items():
         table = {k: v for k, v in examples.table.items() if k.startswith((*prefixes, IS_FILLER))}
         own = replace(examples, table=table)
-        fit_model(own, "portable", PRESETS["portable"], False, variant).save(
-            BUILT_IN / f"{variant}.model"
-        )
+        model = fit_model(own, "portable", PRESETS["portable"], False, variant)
+        hedged(model).save(BUILT_IN / f"{variant}.model")
 
 
 if __name__ == "__main__":
