@@ -1,0 +1,78 @@
+"""Score a corpus, and write the page for reviewing it."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_cnerr.errors import counted
+from kaldi_cnerr.extras import import_extra
+from kaldi_cnerr.pipeline.applying import Scorer
+from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.pipeline.marking import Marker
+from kaldi_cnerr.pipeline.writing import sum_up
+from kaldi_cnerr.progress import progress
+from kaldi_cnerr.scored import Scored
+from kaldi_cnerr.writers.output import open_output
+from kaldi_cnerr.writers.report.figures import Figures
+from kaldi_cnerr.writers.report.shortlist import Marked, Shortlist
+from kaldi_cnerr.writers.report.sound import Sound
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Limits:
+    utterances: int
+    words: int
+    audio_mb: float
+
+
+def check_libraries() -> None:
+    for module in "jinja2", "matplotlib":
+        import_extra(module, "report")
+
+
+def write_report(
+    scorer: Scorer, corpus: Corpus, output: str | Path, limits: Limits, threshold: float
+) -> None:
+    from kaldi_cnerr.writers.report.page import format_page
+
+    data = corpus.data
+    marker = Marker(corpus) if data and (data.path / "text").exists() else None
+    figures = Figures(data.speakers if data else {}, has_model=bool(scorer.models))
+    shortlist, sound = Shortlist(limits.utterances, limits.words), Sound(data, limits.audio_mb)
+    with open_output(output) as stream:
+        for batch in scorer.stream(corpus, lambda scored: _marked(scored, marker)):
+            figures.add(batch)
+            shortlist.add(batch)
+        entries = shortlist.ranked()
+        with progress("finding audio", "utterances", len(entries)) as advance:
+            for entry in entries:
+                sound.add(entry)
+                advance(1)
+        title = ", ".join(_short_name(source.name) for source in corpus.inputs[:3])
+        title += ", ..." * (len(corpus.inputs) > 3)
+        stream.writelines(format_page(title, entries, figures, sound, data, threshold))
+    if marker and (lacking := figures.utterances - figures.referenced):
+        logger.warning(
+            f"{marker.data.path / 'text'}: no reference for {counted(lacking, 'utterance')}, "
+            "which the figures leave out"
+        )
+    if sound.lacking:
+        logger.warning(sound.notice)
+    is_cut = len(entries) < figures.utterances
+    shown = f"the {len(entries):,} most doubtful shown" if is_cut else ""
+    sum_up(output, figures.utterances, figures.words, shown)
+
+
+def _marked(scored: Scored, marker: Marker | None) -> Marked:
+    references = marker.data.references if marker else {}
+    has_reference = np.array([key in references for key in scored.networks.keys], bool)
+    return Marked(scored, marker.mark(scored.networks)[0] if marker else None, has_reference)
+
+
+def _short_name(name: str) -> str:
+    """The page gets passed around, so it holds no path or command."""
+    return "a pipe" if name == "-" or name.rstrip().endswith("|") else Path(name).absolute().name
