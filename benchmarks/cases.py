@@ -6,61 +6,187 @@ from measure import Case
 
 LMWT = {"nnet": 10, "gmm": 15}
 SETS = {"nnet": "{libri,cv}_{train,test}", "gmm": "libri_{train,test}"}
+FIELD = {
+    "arabic-buckwalter": 17,
+    "filipino-segments": 17,
+    "indonesian": 17,
+    "vietnamese-digits": 14,
+}
+TEST = "exp/nnet/decode_libri_test"
+SCORED = f"{TEST} --lang lang --data data/libri_test --model nnet.model"
 
 
-def kaldi_posteriors(archives: str, lang: str, mdl: str, lmwt: int, beam: str = "5") -> str:
+def kaldi_posteriors(decodes: str, lang: str, mdl: str, lmwt: int, beam: str = "5") -> str:
     prune = f"| lattice-prune --inv-acoustic-scale={lmwt} --beam={beam} ark:- ark:-"
     return (
-        f"gunzip -c {archives} {prune * (beam != 'inf')}"
+        f"gunzip -c {decodes}/lat.*.gz {prune * (beam != 'inf')}"
         f" | lattice-align-words {lang}/phones/word_boundary.int {mdl} ark:- ark:-"
         f" | lattice-to-ctm-conf --inv-acoustic-scale={lmwt} ark:- out.ctm"
     )
 
 
+def kaldi_on(system: str, decodes: str) -> str:
+    return kaldi_posteriors(decodes, "lang", f"exp/{system}/final.mdl", LMWT[system])
+
+
+def apply(decodes: str, model: str, options: str = "") -> str:
+    return f"kaldi-cnerr apply {decodes} --lang lang --model {model}.model {options} -o out.ctm"
+
+
 def trained(system: str, name: str = "", options: str = "") -> str:
-    """Make `SYSTEM[NAME].model` unless it is there."""
     return (
         f"[ -f {system}{name}.model ] || kaldi-cnerr train exp/{system}/decode_libri_train"
         f" --lang lang --data data/libri_train {options} -o {system}{name}.model"
     )
 
 
-def applying() -> Iterator[Case]:
-    for system, lmwt in LMWT.items():
-        decodes = f"exp/{system}/decode_{SETS[system]}"
+def repeated(name: str, copies: int, source: str = "libri_train", suffix: str = "") -> str:
+    decode = f"exp/nnet/decode_{source}{suffix}"
+    return f"python $BENCH/inputs.py repeat exp/nnet/{name} {copies} {decode} data/{source}"
+
+
+def against_kaldi() -> Iterator[Case]:
+    for name, label, options in ("", "", ""), ("_lm", " with `--lm`", "--lm lm/tgfull.arpa.gz"):
+        for system in LMWT:
+            decodes = f"exp/{system}/decode_{SETS[system]}"
+            ours, peer = apply(decodes, system + name), kaldi_on(system, decodes)
+            yield Case(f"`apply`{label}, all {system}", ours, peer, trained(system, name, options))
+    setup = f"{trained('nnet')}; {repeated('text', 4, 'libri_test', '_rescored')}"
+    for name, decode in (
+        ("4.8 h of text lattices", "text"),
+        ("undeterminized", "decode_libri_test_raw"),
+    ):
+        decode = f"exp/nnet/{decode}"
+        yield Case(f"`apply`, {name}", apply(decode, "nnet"), kaldi_on("nnet", decode), setup)
+    job = "exp/nnet/decode_libri_test/lat.1.gz"
+    peer = kaldi_on("nnet", TEST).replace("lat.*.gz", "lat.1.gz")
+    yield Case("`apply`, one job of 20 minutes", apply(job, "nnet"), peer, setup)
+    decodes = f"exp/nnet/decode_{SETS['nnet']}"
+    code = (
+        "import sys, kaldi_cnerr as k;"
+        " k.apply(sys.argv[1:], lang='lang', model='nnet.model').write_ctm('out.ctm')"
+    )
+    yield Case(
+        "The API, all nnet", f'python -c "{code}" {decodes}', kaldi_on("nnet", decodes), setup
+    )
+
+
+def on_field_decodes() -> Iterator[Case]:
+    deep = [("usc-phones-deep", 7, "5"), ("usc-phones-deep", 7, "inf")]
+    for name, lmwt, beam in [*deep, *((name, lmwt, "") for name, lmwt in FIELD.items())]:
+        case = f"field/decodes/{name}"
         yield Case(
-            f"`apply`, all {system} decodes",
-            f"kaldi-cnerr apply {decodes} --lang lang --model {system}.model -o out.ctm",
-            kaldi_posteriors(f"{decodes}/lat.*.gz", "lang", f"exp/{system}/final.mdl", lmwt),
-            setup=trained(system),
+            f"`apply`, {name}" + f", both at beam {beam}" * bool(beam),
+            f"kaldi-cnerr apply {case}/exp/decode --lang {case}/lang --lmwt {lmwt}"
+            f" --beam {beam or 'inf'} -o out.ctm",
+            kaldi_posteriors(
+                f"{case}/exp/decode", f"{case}/lang", f"{case}/exp/final.mdl", lmwt, beam or "5"
+            ),
         )
 
 
 def steps() -> Iterator[Case]:
-    def step(name: str, script: str, arguments: str, setup: str = "") -> Case:
+    def step(
+        name: str, script: str, arguments: str, setup: str = "", home: str = "steps/conf"
+    ) -> Case:
         ours, peer = (
             f"rm -rf out; {place}/{script} --cmd run.pl {arguments.format(side=side)}"
-            for place, side in (("local/cnerr", "ours"), ("steps/conf", "kaldi"))
+            for place, side in (("local/cnerr", "ours"), (home, "kaldi"))
         )
-        return Case(f"`{script}`, {name}", ours, peer, setup=setup)
+        return Case(f"`{script}`, {name}", ours, peer, setup)
 
+    for system in LMWT:
+        arguments = f"data/libri_test lang exp/{system}/decode_libri_test"
+        yield step(f"16 LM weights, {system}", "get_ctm_conf.sh", arguments)
+    yield step("gmm", "get_ctm_conf_fast.sh", f"--lmwt 15 {arguments} out", home="steps")
+    # Kaldi's step keeps its lattice depths from run to run, so each run starts afresh.
     training = "--lmwt 15 data/libri_train lang word_feats exp/gmm/decode_libri_train"
     word_feats = (
         "[ -f word_feats ] || { steps/conf/parse_arpa_unigrams.py lang/words.txt"
         " lm/tgsmall.arpa.gz - | awk '{ print $1, $2, 1, length($1), $3 }' > word_feats; }"
     )
-    calibrations = "; ".join(
+    yield step("gmm", "train_calibration.sh", f"{training} out", word_feats)
+    calibrations = " && ".join(
         f"{place}/train_calibration.sh --cmd run.pl {training} cal_{side}"
         for place, side in (("local/cnerr", "ours"), ("steps/conf", "kaldi"))
     )
     yield step(
-        "gmm libri_test",
+        "gmm",
         "apply_calibration.sh",
-        "data/libri_test lang exp/gmm/decode_libri_test cal_{side} out",
-        f"set -e; {word_feats}; {calibrations}",
+        f"{arguments} cal_{{side}} out",
+        f"{word_feats}; {calibrations}",
+    )
+    decode = "exp/gmm/decode_libri_test"
+    yield Case(
+        "`frame_weights.sh`, gmm", f"local/cnerr/frame_weights.sh data/libri_test {decode} out"
+    )
+    yield Case(
+        "`score_sclite.sh --model`, gmm",
+        f"local/cnerr/score_sclite.sh --model gmm.model {arguments}",
+        setup=trained("gmm"),
     )
 
 
+def at_scale() -> Iterator[Case]:
+    setup = f"{trained('nnet')}; {repeated('10h', 4)}; {repeated('100h', 40)}"
+    short, long = (apply(f"exp/nnet/{name}", "nnet") for name in ("10h", "100h"))
+    yield Case("`apply`, 104 h in one archive", long, short, setup, "10.4 h")
+    two = apply("exp/nnet/10h", "nnet", "--jobs 2")
+    yield Case("`apply --jobs 2`, 10.4 h, wall time", two, short, setup, "`--jobs 1`", "wall")
+    short, long = (
+        f"kaldi-cnerr train exp/nnet/{name} --lang lang --data exp/nnet/{name} --lmwt 10 -o out.model"
+        for name in ("10h", "100h")
+    )
+    yield Case("`train`, 1,079,000 words", long, short, setup, "108,000 words")
+    stm = 'awk \'{ $1 = $1 " 1 " $1 " 0 999" } 1\' exp/nnet/10h/text | sort > 10h.stm'
+    yield Case(
+        "`score`, 108,000 words",
+        "kaldi-cnerr score 10h.ctm --ref 10h.stm",
+        "sctk sclite -r 10h.stm stm -h 10h.ctm ctm -F -D -f 0 -o sum stdout",
+        f"{setup}; {apply('exp/nnet/10h', 'nnet')}; mv out.ctm 10h.ctm; {stm}",
+        "sclite",
+    )
+    setup = (
+        f"{trained('gmm')}; python $BENCH/inputs.py join exp/gmm/hour exp/gmm/parts"
+        " exp/gmm/decode_libri_test data/libri_test"
+    )
+    hour, parts = (apply(f"exp/gmm/{name}", "gmm") for name in ("hour", "parts"))
+    yield Case("`apply`, one lattice of an hour", hour, parts, setup, "its parts")
+    score = "kaldi-cnerr score hour.ctm --ref exp/gmm/hour/text"
+    yield Case(
+        "`score`, one utterance of an hour", score, setup=f"{setup}; {hour}; mv out.ctm hour.ctm"
+    )
+
+
+def other_work() -> Iterator[Case]:
+    """On nnet's libri_test, which is 1.2 h, unless it says otherwise."""
+    setup = (
+        f"{trained('nnet')}; kaldi-cnerr convert {TEST} --lang lang -o test.sau;"
+        f" kaldi-cnerr convert {TEST} --lang lang --format networks -o test.networks"
+    )
+    formats = "field/formats"
+    for name, command in {
+        "`--help`": "--help",
+        "`demo`": "demo",
+        "`train`, 27,000 words": "train exp/nnet/decode_libri_train --lang lang --data data/libri_train -o out.model",
+        "`crossval`, 7,300 words": "crossval exp/nnet/decode_cv_train --lang lang --data data/cv_train",
+        "`apply --format jsonl`": f"apply {SCORED} --format jsonl -o out.jsonl",
+        "`report`": f"report {SCORED} -o out.html",
+        "`select`": f"select {SCORED} --hours 0.6 -o selected",
+        "`weights`": f"weights {SCORED} -o out.ark",
+        "`convert` to sausages": f"convert {TEST} --lang lang -o out.sau",
+        "`convert` to features": f"convert {TEST} --lang lang --format features -o out.ark",
+        "`apply`, sausages": "apply test.sau --times test.sau.times --lang lang --frame-shift 0.03 -o out.ctm",
+        "`apply`, saved networks": "apply test.networks --model nnet.model -o out.ctm",
+        "`apply`, 116 PocketSphinx lattices": "apply pocketsphinx/libri_test -o out.ctm",
+        "`apply`, their CTM": "apply pocketsphinx/libri_test.ctm -o out.ctm",
+        "`apply`, 4 HTK networks": f"apply {formats}/htk-confusion-network -o out.ctm",
+        "`apply`, an SRILM mesh": f"apply {formats}/srilm-mesh/nbest-rover-acoustic.stdout -o out.ctm",
+        "`apply`, a Vosk result": f"apply {formats}/vosk/russian.json -o out.ctm",
+    }.items():
+        yield Case(name, f"kaldi-cnerr {command}", setup=setup)
+
+
 def all_cases() -> Iterator[Case]:
-    yield from applying()
-    yield from steps()
+    for group in against_kaldi, on_field_decodes, steps, at_scale, other_work:
+        yield from group()

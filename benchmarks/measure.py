@@ -24,9 +24,9 @@ class Case:
     name: str
     ours: str
     peer: str = ""
+    setup: str = ""
     peer_name: str = "Kaldi"
     clock: str = "cpu"
-    setup: str = ""
 
 
 def run(command: str) -> Cost:
@@ -42,7 +42,7 @@ def run(command: str) -> Cost:
     )
 
 
-def row(case: Case, pairs: int, patience: float = 40) -> str:
+def row(case: Case, pairs: int, patience: float = 30) -> str:
     """A line of a Markdown table. Slow cases stop after `patience` seconds, with fewer pairs."""
     if case.setup:
         run(case.setup)
@@ -52,5 +52,7 @@ def row(case: Case, pairs: int, patience: float = 40) -> str:
         if case.peer:
             ratios.append(getattr(run(case.peer), case.clock) / getattr(ours[-1], case.clock))
     seconds = statistics.median(getattr(cost, case.clock) for cost in ours)
-    speed = f"{statistics.median(ratios):.2f}x {case.peer_name}" if ratios else ""
+    ratio = statistics.median(ratios or [1])
+    speed = f"{ratio:.1f}x as fast as" if ratio >= 1 else f"{1 / ratio:.1f}x as long as"
+    speed = f"{speed} {case.peer_name}" if ratios else ""
     return f"| {case.name} | {seconds:.2f} | {max(c.megabytes for c in ours):.0f} | {speed} |"

@@ -27,7 +27,6 @@ def make_recipe(shared: Path, kaldi_root: Path) -> None:
     Path("path.sh").write_text(
         f"export PATH=$PWD/utils:$PATH LC_ALL=C BENCH='{Path(__file__).parent}'\n"
     )
-    run("kaldi-cnerr install-steps .")
 
 
 def main() -> None:
@@ -36,12 +35,16 @@ def main() -> None:
     parser.add_argument("kaldi_root", type=Path, help="Kaldi's sources, for steps/ and utils/")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run, by name")
     parser.add_argument("--pairs", type=int, default=5)
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs, for another run")
     arguments = parser.parse_args()
     shared, kaldi_root = arguments.shared.resolve(), arguments.kaldi_root.resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        make_recipe(shared, kaldi_root)
-        print("| Work | Seconds | MB | Speed |\n|---|--:|--:|---|")
+        Path(arguments.keep or scratch).mkdir(exist_ok=True)
+        os.chdir(arguments.keep or scratch)
+        if not Path("path.sh").exists():
+            make_recipe(shared, kaldi_root)
+        run("kaldi-cnerr install-steps .")
+        print("| Work | Seconds | MB | Compared |\n|---|--:|--:|---|")
         for case in all_cases():
             if re.search(arguments.only, case.name):
                 print(row(case, arguments.pairs), flush=True)

@@ -17,6 +17,10 @@ class Scored:
     belief: Belief
     deletion: Floats | None = None
     oov: Floats | None = None
+    insertion_share: float = 0
+    """Of the wrong words, as training saw it."""
+    words_per_gap: float = 1
+    """How many words training saw deleted, for each word that a deletion followed."""
 
     @staticmethod
     def plain(networks: Networks) -> "Scored":
@@ -28,6 +32,12 @@ class Scored:
     def deletions(self) -> Floats:
         """The model's probability of words missing after each word, or the null slot's mass."""
         return self.networks.stray_mass[1] if self.deletion is None else self.deletion
+
+    @property
+    def expected(self) -> tuple[Floats, Floats]:
+        """The errors and the reference words that each word stands for, with the gap after it."""
+        doubt, missing = 1 - self.confidence, self.deletions * self.words_per_gap
+        return doubt + missing, 1 - doubt * self.insertion_share + missing
 
     @cached_property
     def times(self) -> tuple[Floats, Floats]:

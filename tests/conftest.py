@@ -26,6 +26,12 @@ def sclite():
 
 
 @pytest.fixture(scope="session")
+def chromium():
+    _require("chromium", "Chromium")
+    return shutil.which("chromium")
+
+
+@pytest.fixture(scope="session")
 def extra():
     """Import an optional library. CI has them all."""
     return importlib.import_module if os.environ.get("CI") else pytest.importorskip

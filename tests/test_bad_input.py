@@ -112,6 +112,7 @@ def test_a_damaged_or_newer_model(refuses, example, model, damage, phrase):
         ("0 1 99\n1\n", "word id 99"),
         ("0 1\n1\n", "not a lattice arc"),
         ("0 1 1 0,0,1_1", "ends inside"),
+        ("0 1 1 0,0,1_1\n", "ends inside"),
         ("0 1 1\n1\n\nutt\n0 1 1\n1\n", "used before"),
     ],
 )

@@ -196,3 +196,17 @@ def test_sclite_accepts_our_order_in_any_locale(sclite, cli):
     Path("stm").write_text("".join(f"{key} 1 {key} 0 9 a\n" for key in sorted(keys)))
     report = shell("LC_ALL=en_US.UTF-8 sctk sclite -r stm stm -h ctm ctm -o rsum stdout")
     assert re.search(r"Sum +\| +3 +3 +\| +3 ", report)
+
+
+def test_kaldi_reads_a_weight_for_every_frame(step, kaldi, model):
+    step(f"frame_weights.sh --model {model} data/test exp/decode_test out")
+    vectors = shell("copy-vector scp:out/weights.scp ark,t:-")
+    paths = shell(
+        "lattice-best-path 'ark:gunzip -c exp/decode_test/lat.*.gz|' ark:/dev/null ark,t:-"
+    )
+    weights, frames = (
+        {row[0]: row[1:] for row in map(str.split, re.sub(r"[][]", "", text).splitlines())}
+        for text in (vectors, paths)
+    )
+    assert {key: len(row) for key, row in weights.items()} == {k: len(r) for k, r in frames.items()}
+    assert all(0 <= float(weight) <= 1 for row in weights.values() for weight in row)

@@ -12,13 +12,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    import logging
+
     from kaldi_cnerr.pipeline.demo import run_demo
 
+    logging.getLogger("kaldi_cnerr").setLevel(logging.WARNING)  # Its paths would be of no use.
     demo = run_demo(arguments.output)
-    print("\nWords in [brackets] are more likely wrong than right.\n")
+    print(
+        f"Trained on {demo.training_words:,} words, then applied to {len(demo.utterances)} sentences."
+    )
+    print("Words in [brackets] are more likely wrong than right.\n")
     for utterance in demo.utterances[:_SENTENCES]:
         marked = (
-            f"[{word.text} {word.confidence:.2f}]" if word.confidence < 0.5 else word.text
+            f"[{word.text} {word.confidence:.2f}]" if round(word.confidence, 2) < 0.5 else word.text
             for word in utterance.words
         )
         print(f"  said   {' '.join(demo.references[utterance.id])}\n  heard  {' '.join(marked)}\n")

@@ -71,6 +71,18 @@ def fraction(text: str) -> float:
     return float(text)
 
 
+def amount(text: str) -> float:
+    if not float(text) >= 0:
+        raise ArgumentTypeError(f"{text} is not 0 or more")
+    return float(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError(f"{text} is not 1 or more")
+    return int(text)
+
+
 def add_threshold(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--threshold", type=fraction, default=0.5, help="words below it count as wrong (0.5)"

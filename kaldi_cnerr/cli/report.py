@@ -3,23 +3,11 @@
 With --data, 'text' adds the true errors and figures, and 'wav.scp' adds playback.
 """
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 
 from kaldi_cnerr.cli import reading
 
 EXAMPLE = "kaldi-cnerr report exp/chain/decode_test --lang data/lang --data data/test -o test.html"
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise ArgumentTypeError(f"{text} is not 1 or more")
-    return int(text)
-
-
-def megabytes(text: str) -> float:
-    if not float(text) >= 0:
-        raise ArgumentTypeError(f"{text} is not 0 or more")
-    return float(text)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,11 +16,17 @@ def configure(parser: ArgumentParser) -> None:
     reading.add_threshold(parser)
     group = parser.add_argument_group("the page's size", "Figures always cover all the input.")
     group.add_argument(
-        "--max-utterances", type=count, default=1000, metavar="N", help="to show (1000)"
+        "--max-utterances", type=reading.count, default=1000, metavar="N", help="to show (1000)"
     )
-    group.add_argument("--max-words", type=count, default=40000, metavar="N", help="(40000)")
     group.add_argument(
-        "--audio-mb", type=megabytes, default=20, metavar="MB", help="room for audio, or 0 (20)"
+        "--max-words", type=reading.count, default=40000, metavar="N", help="(40000)"
+    )
+    group.add_argument(
+        "--audio-mb",
+        type=reading.amount,
+        default=20,
+        metavar="MB",
+        help="room for audio, or 0 (20)",
     )
     parser.add_argument("-o", "--output", required=True, metavar="HTML", help="a file, or -")
 

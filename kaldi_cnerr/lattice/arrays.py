@@ -36,6 +36,8 @@ class Lattices:
     """Where the arc's transition-ids lie or, after word alignment, which word span it is."""
     begin: Ints
     """The frame at which the arc begins. Sorting fills it in."""
+    beams: Column | None = None
+    """In a sweep: a bit for each setting whose beam holds the arc."""
 
     @property
     def end(self) -> Ints:
@@ -52,8 +54,19 @@ class Lattices:
 
     def take(self, arcs: Column, **changed: Ints) -> "Lattices":
         """These arcs, with some columns replaced."""
-        names = ("source", "target", "word", "graph", "acoustic", "frames", "detail", "begin")
-        kept = {name: getattr(self, name).take(arcs) for name in names if name not in changed}
+        names = (
+            "source",
+            "target",
+            "word",
+            "graph",
+            "acoustic",
+            "frames",
+            "detail",
+            "begin",
+            "beams",
+        )
+        columns = {name: getattr(self, name) for name in names if name not in changed}
+        kept = {name: column.take(arcs) for name, column in columns.items() if column is not None}
         return replace(self, **kept, **changed)  # type: ignore[arg-type]
 
     def keep(self, wanted: Flags) -> "Lattices":

@@ -23,15 +23,17 @@ from kaldi_cnerr.lattice.phones import PhoneStarts
 IntView: Any = cython.typedef(cython.int[::1])
 FloatView: Any = cython.typedef(cython.double[::1])
 FlagView: Any = cython.typedef(cython.uchar[::1])
-Hash: Any = cython.typedef(cython.ulonglong)
+Bits: Any = cython.typedef(cython.ulonglong)
+BitsView: Any = cython.typedef(cython.ulonglong[::1])
 
+ALL_BEAMS = cython.declare(Bits, 2**64 - 1)
 NONE = cython.declare(cython.int, -1)
 NONWORD = cython.declare(cython.int, Place.NONWORD)
 BEGIN = cython.declare(cython.int, Place.BEGIN)
 INTERNAL = cython.declare(cython.int, Place.INTERNAL)
 END = cython.declare(cython.int, Place.END)
 SINGLETON = cython.declare(cython.int, Place.SINGLETON)
-MIXER = cython.declare(Hash, 0x9E3779B97F4A7C15)
+MIXER = cython.declare(Bits, 0x9E3779B97F4A7C15)
 WORDS_CHECKED = cython.declare(cython.int, 20)
 # Real lattices take under a tenth of this. It stops labels that never meet their phones.
 WORK_PER_ARC = cython.declare(cython.longlong, 3000)
@@ -47,8 +49,9 @@ Walk: Any = cython.struct(
     words=cython.int,
     graph=cython.double,
     acoustic=cython.double,
+    beams=Bits,
 )
-Node: Any = cython.struct(walk=Walk, backlog=Hash, sibling=cython.int, last_arrival=cython.int)
+Node: Any = cython.struct(walk=Walk, backlog=Bits, sibling=cython.int, last_arrival=cython.int)
 OldState: Any = cython.struct(frame=cython.int, first_departure=cython.int, last_node=cython.int)
 Span: Any = cython.struct(
     source=cython.int,
@@ -59,10 +62,11 @@ Span: Any = cython.struct(
     phones=cython.int,
     graph=cython.double,
     acoustic=cython.double,
+    beams=Bits,
 )
 SPAN = np.dtype(
     [(name, np.int32) for name in ("source", "target", "word", "frames", "first_phone", "phones")]
-    + [("graph", np.float64), ("acoustic", np.float64)]
+    + [("graph", np.float64), ("acoustic", np.float64), ("beams", np.uint64)]
 )
 
 
@@ -104,6 +108,7 @@ def cut_into_words(
     aligned = replace(
         lattices,
         offsets=np.asarray(new_offsets),
+        beams=None if lattices.beams is None else spans["beams"].copy(),
         detail=np.arange(len(spans), dtype=np.int32),
         **{name: spans[name].copy() for name in names},  # type: ignore[arg-type]
     )
@@ -133,6 +138,7 @@ class _Cutter:
     frames: IntView
     graph: FloatView
     acoustic: FloatView
+    beams: BitsView
     next_departure: IntView
     start_offsets: IntView
     start_phone: IntView
@@ -152,7 +158,7 @@ class _Cutter:
     states: vector[OldState]
     nodes: vector[Node]
     walks: vector[Walk]
-    frontier: priority_queue[pair[Hash, cython.int]]
+    frontier: priority_queue[pair[Bits, cython.int]]
     node: cython.int
     final: cython.int
     work_left: cython.longlong
@@ -167,6 +173,7 @@ class _Cutter:
         self.source, self.target, self.word = lattices.source, lattices.target, lattices.word
         self.begin, self.frames = lattices.begin, lattices.frames
         self.graph, self.acoustic = lattices.graph, lattices.acoustic
+        self.beams = np.zeros(0, np.uint64) if lattices.beams is None else lattices.beams
         self.next_departure = np.empty_like(lattices.source)
         self.start_offsets = starts.offsets
         self.start_phone, self.start_frame = starts.phone, starts.frame
@@ -189,9 +196,10 @@ class _Cutter:
             span.source, span.target, span.word = self.source[arc], self.target[arc], self.word[arc]
             span.frames, span.first_phone, span.phones = self.frames[arc], 0, 0
             span.graph, span.acoustic = self.graph[arc], self.acoustic[arc]
+            span.beams = self.beams[arc] if self.beams.shape[0] else ALL_BEAMS
             self.spans.push_back(span)
         if first < last:
-            self.spans.push_back(Span(self.target[last - 1], NONE, 0, 0, 0, 0, 0, 0))
+            self.spans.push_back(Span(self.target[last - 1], NONE, 0, 0, 0, 0, 0, 0, ALL_BEAMS))
         return 0
 
     @cython.cfunc
@@ -213,13 +221,13 @@ class _Cutter:
         self.nodes.clear()
         pool_size = self.pool.size()
 
-        self.node_for(Walk(0, 0, 0, 0, 0, 0, 0))
+        self.node_for(Walk(0, 0, 0, 0, 0, 0, 0, ALL_BEAMS))
         self.node = 0
         has_ended: cython.bint = False
         while self.node < cython.cast(cython.int, self.nodes.size()) and not self.is_broken:
             walk = self.nodes[self.node].walk
             if walk.state == self.final and walk.phones == 0 and walk.words == 0:
-                self.spans.push_back(Span(self.node, NONE, 0, 0, 0, 0, 0, 0))
+                self.spans.push_back(Span(self.node, NONE, 0, 0, 0, 0, 0, 0, ALL_BEAMS))
                 has_ended = True
             else:
                 self.explore(walk)
@@ -243,7 +251,8 @@ class _Cutter:
                 twin = self.walks[self.frontier.top().second]
                 self.frontier.pop()
                 if self.cost(twin.graph, twin.acoustic) < self.cost(walk.graph, walk.acoustic):
-                    walk = twin
+                    walk, twin = twin, walk
+                walk.beams |= twin.beams
             arc = self.states[walk.state].first_departure
             while arc != NONE and not self.is_broken:
                 self.follow(walk, arc)
@@ -268,8 +277,8 @@ class _Cutter:
             else self.cut_by_lexicon(walk, at_end)
         ):
             return 0
-        key: Hash = cython.cast(Hash, walk.state) << 36 | self.hash_backlog(walk) >> 28
-        self.frontier.push(pair[Hash, cython.int](~key, self.walks.size()))
+        key: Bits = cython.cast(Bits, walk.state) << 36 | self.hash_backlog(walk) >> 28
+        self.frontier.push(pair[Bits, cython.int](~key, self.walks.size()))
         self.walks.push_back(walk)
         return 0
 
@@ -394,6 +403,8 @@ class _Cutter:
         walk.state = self.target[arc]
         walk.graph += self.graph[arc]
         walk.acoustic += self.acoustic[arc]
+        if self.beams.shape[0]:
+            walk.beams &= self.beams[arc]
         return self.visit(walk)
 
     @cython.cfunc
@@ -404,20 +415,21 @@ class _Cutter:
         rest: Walk = walk
         rest.first_phone, rest.phones = walk.first_phone + length, walk.phones - length
         rest.first_word, rest.words = walk.first_word + has_label, walk.words - has_label
-        rest.graph = rest.acoustic = 0
+        rest.graph, rest.acoustic, rest.beams = 0, 0, ALL_BEAMS
         span = cython.declare(Span)
         span.source, span.target = self.node, self.node_for(rest)
         span.word = self.labels[walk.first_word] if has_label else 0
         span.frames = self.backlog_frame(rest) - self.backlog_frame(walk)
         span.first_phone, span.phones = walk.first_phone, length
-        span.graph, span.acoustic = walk.graph, walk.acoustic
+        span.graph, span.acoustic, span.beams = walk.graph, walk.acoustic, walk.beams
 
         last_arrival = self.nodes[span.target].last_arrival
         if last_arrival != NONE:
             twin = cython.address(self.spans[last_arrival])
             if twin.source == span.source and twin.word == span.word:
                 if self.cost(span.graph, span.acoustic) < self.cost(twin.graph, twin.acoustic):
-                    twin[0] = span
+                    twin[0], span = span, twin[0]
+                twin.beams |= span.beams
                 return 0
         self.nodes[span.target].last_arrival = self.spans.size()
         self.spans.push_back(span)
@@ -442,16 +454,16 @@ class _Cutter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def hash_backlog(self, walk: Walk) -> Hash:
+    def hash_backlog(self, walk: Walk) -> Bits:
         """Backlogs are the same if they differ only in the timing of phones inside a word."""
-        code: Hash = 1
+        code: Bits = 1
         for index in range(walk.first_phone, walk.first_phone + walk.phones):
             phone = self.pool[index].phone
-            is_edge: Hash = self.begins_word[phone] | self.is_silence[phone]
+            is_edge: Bits = self.begins_word[phone] | self.is_silence[phone]
             code = (code ^ (is_edge * self.pool[index].frame << 24 | phone)) * MIXER
             code ^= code >> 29
         for index in range(walk.first_word, walk.first_word + walk.words):
-            code = (code ^ ~cython.cast(Hash, self.labels[index])) * MIXER
+            code = (code ^ ~cython.cast(Bits, self.labels[index])) * MIXER
             code ^= code >> 29
         return code
 

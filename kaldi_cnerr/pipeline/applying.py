@@ -74,7 +74,12 @@ class Scorer:
             for head in (DELETION, OOV)
         )
         confidence = (1 - belief.probabilities).clip(LEAST_DOUBT, 1 - LEAST_DOUBT)
-        return Scored(networks, confidence, belief, deletion, oov)
+        seen = model.training
+        rates = (
+            min(seen["inserted"] / seen["wrong"], 0.9),
+            max(seen["deleted"] / max(seen["gaps"], 1), 1),
+        )
+        return Scored(networks, confidence, belief, deletion, oov, *rates)
 
     def _model_for(self, table: Table, networks: Networks) -> Model:
         for model in self.models:

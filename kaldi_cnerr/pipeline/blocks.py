@@ -4,12 +4,12 @@ import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import TypeAlias, TypeVar
 
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.lattice.networks import build_networks
-from kaldi_cnerr.lattice.pruning import prune
+from kaldi_cnerr.lattice.pruning import MOST_SETTINGS, narrow
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.pipeline.frame_shift import find_frame_shift
 from kaldi_cnerr.pipeline.health import Health
@@ -40,13 +40,14 @@ class LatticeBlock:
         self, sweep: Sequence[Settings], with_evidence: bool
     ) -> tuple[Iterator[Networks], Health]:
         """The networks under each of several settings, from one word alignment."""
+        if len(sweep) > MOST_SETTINGS:
+            first, health = self.networks(sweep[:MOST_SETTINGS], with_evidence)
+            return chain(first, self.networks(sweep[MOST_SETTINGS:], with_evidence)[0]), health
         words, health = self.recogniser.word_lattices(self.raw, sweep)
-        return (
-            build_networks(
-                replace(words, lattices=prune(words.lattices, [settings])), settings, with_evidence
-            )
-            for settings in sweep
-        ), health
+        narrowed = (
+            replace(words, lattices=narrow(words.lattices, bit)) for bit in range(len(sweep))
+        )
+        return map(build_networks, narrowed, sweep, repeat(with_evidence)), health
 
 
 Block: TypeAlias = LatticeBlock | ReadyNetworks

@@ -70,8 +70,8 @@ class Corpus:
                 with closing(
                     read_blocks(source, hints, self.reading, binding, choose_lmwt)
                 ) as blocks:
-                    for block, health, results in map_in_order(process, blocks, self.reading.jobs):
-                        _check_unique(block, seen)
+                    unique = (_checked_unique(block, seen) for block in blocks)
+                    for block, health, results in map_in_order(process, unique, self.reading.jobs):
                         total.add(health, source.name)
                         self.settings_used.add(block.settings)
                         advance(health.utterances)
@@ -79,9 +79,10 @@ class Corpus:
                 total.report(source.name)
 
 
-def _check_unique(block: Block, seen: dict[str, str]) -> None:
+def _checked_unique(block: Block, seen: dict[str, str]) -> Block:
     for key in block.keys:
         if key in seen:
             cause = f"the id was used before, in {seen[key]}"
             raise InputError(block.file, cause, "Give each utterance once", f"utterance {key}")
         seen[key] = block.file
+    return block

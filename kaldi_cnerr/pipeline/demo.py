@@ -12,6 +12,7 @@ EXAMPLE = Path(__file__).parents[1] / "data" / "example"
 
 @dataclass(frozen=True)
 class Demo:
+    training_words: int
     utterances: list[api.Utterance]
     references: dict[str, list[str]]
     scores: dict[str, api.Score]
@@ -31,4 +32,4 @@ def run_demo(output: str | None) -> Demo:
         for name, transcripts in results.items():
             transcripts.write_ctm(directory / f"{name}.ctm")
         scores = {name: api.score(directory / f"{name}.ctm", text) for name in results}
-    return Demo(list(results["model"]), read_references(text), scores)
+    return Demo(model.training["words"], list(results["model"]), read_references(text), scores)

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.readers.tables import Row, read_keyed
+from kaldi_cnerr.readers.tables import Row, keyed, read_keyed, read_rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +19,11 @@ class Segment:
     recording: str
 
 
-def read_references(path: str | Path) -> dict[str, list[str]]:
-    """A Kaldi `text` file."""
-    references = {key: row.fields[1:] for key, row in read_keyed(path).items()}
+def read_references(path: str | Path, rows: list[Row] | None = None) -> dict[str, list[str]]:
+    """A Kaldi `text` file, whose rows the caller may have already."""
+    references = {
+        key: row.fields[1:] for key, row in keyed(read_rows(path) if rows is None else rows).items()
+    }
     if not references:
         raise InputError(path, "is empty", "Give a file of 'utterance word...' lines")
     return references

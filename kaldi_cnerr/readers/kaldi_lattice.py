@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from kaldi_cnerr.errors import FormatError, InputError, blaming
+from kaldi_cnerr.lattice.arrays import FINAL
 from kaldi_cnerr.readers.content import RawLattices
 from kaldi_cnerr.readers.kaldi_arcs import ArcParser, CutShort
 from kaldi_cnerr.text import decode
@@ -25,6 +26,9 @@ _LONGEST_HEADER = 4200
 _BINARY_KEY = re.compile(rb"(\S{1,4096}) " + re.escape(FST_MAGIC))
 _TEXT_KEY = re.compile(rb"([^\0- ]{1,4096})[ \t\r]*\n")
 _BLANKS = re.compile(rb"(?:\s|\xef\xbb\xbf)*")
+_CLOSED = re.compile(rb"\n[ \t\r]*\n\s*\Z")
+_FINAL_LINE = re.compile(rb"\n\d+(?:[ \t]+0,0,?)?[ \t]*\Z")
+_CUT_SHORT = "the archive ends inside this lattice"
 _REMEDY = "Check that it is a whole lattice archive, or decode again"
 
 
@@ -50,8 +54,9 @@ def parse_block(
     """The whole lattices at the start of a block, and how many bytes they take."""
     size = len(block)
     # A text lattice ends with an empty line, which editors strip from the end of a file.
-    if is_last and block.endswith(b"\n") and FST_MAGIC not in block:
-        block += b"\n"
+    is_open = is_last and FST_MAGIC not in block and not _CLOSED.search(block[-200:])
+    if is_open and (block.endswith(b"\n") or _FINAL_LINE.search(block[-200:])):
+        block += b"\n\n"
     parser, at, key = ArcParser(block), 0, ""
     while (at := _BLANKS.match(block, at).end()) < size:  # type: ignore[union-attr]
         entry = _BINARY_KEY.match(block, at) or _TEXT_KEY.match(block, at)
@@ -69,12 +74,15 @@ def parse_block(
                     parser.read_binary(key, *_read_header(block, entry.end()))
             except (CutShort, struct.error):
                 if is_last:
-                    raise FormatError("the archive ends inside this lattice") from None
+                    raise FormatError(_CUT_SHORT) from None
                 break
         at = parser.at
         if only_first:
             break
-    return RawLattices(file, *parser.finish()), min(at, size)
+    lattices, transition_ids = parser.finish()
+    if is_open and key and FINAL not in lattices.target[lattices.offsets[-2] :]:
+        raise InputError(file, _CUT_SHORT, _REMEDY, f"utterance {key}")
+    return RawLattices(file, lattices, transition_ids), min(at, size)
 
 
 def _read_header(block: bytes, at: int) -> tuple[int, int, int, bool, bool]:

@@ -2,7 +2,7 @@
 
 import math
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,9 +60,13 @@ def read_rows(path: str | Path) -> Iterator[Row]:
 
 
 def read_keyed(path: str | Path, is_word: bool = False) -> dict[str, Row]:
+    return keyed(read_rows(path), is_word)
+
+
+def keyed(lines: Iterable[Row], is_word: bool = False) -> dict[str, Row]:
     """Rows by their first field, which must be unique: an id, unless it is a word."""
     rows: dict[str, Row] = {}
-    for row in read_rows(path):
+    for row in lines:
         if "\u00a0" in row.fields[0] and not is_word:
             raise row.error("a no-break space follows the id", "Use a plain space there")
         if (first := rows.setdefault(row.fields[0], row)) is not row:

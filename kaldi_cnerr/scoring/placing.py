@@ -33,7 +33,7 @@ def _segments_of(midpoints: Floats, ends: Floats) -> Column:
 
     sclite holds the ends in single precision, which settles a midpoint on a boundary.
     """
-    limits = np.maximum.accumulate(ends[:-1].astype(np.float32)).astype(float)
+    limits = np.maximum.accumulate(ends[:-1].clip(-1e30, 1e30).astype(np.float32)).astype(float)
     return np.searchsorted(limits, np.maximum.accumulate(midpoints), "right")
 
 

@@ -44,9 +44,7 @@ def load_references(ref: str | Path | None, data: DataDir | None) -> References:
         return _from_text(data.path / "text", data.references, data)
     rows = list(read_rows(ref))
     if not is_stm(rows):
-        text = {row.fields[0]: row.fields[1:] for row in rows}
-        # The general reader names the fault of an empty file or a repeated id.
-        return _from_text(ref, text if 0 < len(text) == len(rows) else read_references(ref), data)
+        return _from_text(ref, read_references(ref, rows), data)
     segments = parse_stm(rows)
     return StmReferences(
         ref,

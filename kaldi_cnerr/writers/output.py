@@ -15,13 +15,29 @@ from kaldi_cnerr.errors import InputError
 @contextmanager
 def open_output(name: str | Path) -> Iterator[BinaryIO]:
     """Write a file, or standard output for `-`. If anything fails, an earlier file is untouched."""
+    output = _spooled(name) if is_stream(name) else _staged(Path(os.path.realpath(name)))
+    with _explained(name), output as stream:
+        yield stream
+
+
+@contextmanager
+def open_directory(name: str | Path) -> Iterator[Path]:
+    """Fill a new directory, which then takes the place of any that has its name."""
+    path = Path(os.path.realpath(name))
+    with _explained(name):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+            (draft := Path(scratch, "new")).mkdir()
+            yield draft
+            if path.exists():
+                path.rename(Path(scratch, "old"))
+            draft.rename(path)
+
+
+@contextmanager
+def _explained(name: str | Path) -> Iterator[None]:
     try:
-        if is_stream(name):
-            with _spooled(name) as stream:
-                yield stream
-        else:
-            with _staged(Path(os.path.realpath(name))) as stream:
-                yield stream
+        yield
     except BrokenPipeError:
         raise
     except OSError as fault:

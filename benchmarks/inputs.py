@@ -1,0 +1,69 @@
+"""Make the large inputs, in the benchmark's recipe directory.
+
+python inputs.py repeat|join ...
+"""
+
+import itertools
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from isal import igzip
+
+from kaldi_cnerr.readers.kaldi_lattice import FST_MAGIC
+
+
+def unzipped(decode: str) -> bytes:
+    return b"".join(igzip.decompress(p.read_bytes()) for p in sorted(Path(decode).glob("lat.*.gz")))
+
+
+def repeat(output: str, copies: str, decode: str, data: str) -> None:
+    """A decode directory of one archive, and its data, with a suffix on each copy's ids."""
+    lattices, directory = unzipped(decode), Path(output)
+    directory.mkdir()
+    with igzip.open(directory / "lat.1.gz", "wb") as archive:
+        for copy in range(int(copies)):
+            if FST_MAGIC in lattices:
+                archive.write(lattices.replace(b" " + FST_MAGIC, b"-%d " % copy + FST_MAGIC))
+            else:
+                archive.write(re.sub(rb"(?m)^(\S+) $", rb"\1-%d " % copy, lattices))
+    for name in "text", "utt2spk":
+        rows = [line.split(" ", 1) for line in Path(data, name).read_text().splitlines()]
+        lines = (f"{key}-{copy} {rest}\n" for copy in range(int(copies)) for key, rest in rows)
+        (directory / name).write_text("".join(lines))
+
+
+def join(output: str, parts_output: str, decode: str, data: str) -> None:
+    """An hour of lattices as one, and the same lattices apart."""
+
+    def copy(text: bytes, to: str) -> bytes:
+        command = ["lattice-copy", "ark:-", to]
+        return subprocess.run(command, input=text, capture_output=True, check=True).stdout
+
+    seconds = dict(line.split() for line in Path(data, "utt2dur").read_text().splitlines())
+    lattices = copy(unzipped(decode), "ark,t:-").decode().split("\n\n")[:-1]
+    ends = itertools.accumulate(float(seconds[text.split()[0]]) for text in lattices)
+    lattices = [text for text, end in zip(lattices, ends, strict=True) if end <= 3600]
+    lines, first = ["hour"], 0
+    for text in lattices:
+        rows = [line.split() for line in text.splitlines()[1:]]
+        following = first + 1 + max(int(row[0]) for row in rows)
+        for row in rows:
+            is_arc = len(row) > 2
+            target, rest = (
+                (first + int(row[1]), row[2:]) if is_arc else (following, ["0", *row[1:]])
+            )
+            lines.append(f"{first + int(row[0])} {target} {' '.join(rest)}")
+        first = following
+    whole, apart = "\n".join([*lines, str(first)]), "\n\n".join(lattices)
+    for name, text in (output, whole), (parts_output, apart):
+        Path(name).mkdir()
+        copy(f"{text}\n\n".encode(), f"ark:| gzip > {name}/lat.1.gz")
+    said = dict(line.split(" ", 1) for line in Path(data, "text").read_text().splitlines())
+    Path(output, "text").write_text(f"hour {' '.join(said[t.split()[0]] for t in lattices)}\n")
+
+
+if __name__ == "__main__":
+    if not Path(sys.argv[2]).exists():
+        {"repeat": repeat, "join": join}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,65 @@
+"""Write a data directory of the speech whose transcripts are most reliable, or least.
+
+Its text is the hypothesis. The estimated WER, which needs no references, includes deletions.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from kaldi_cnerr.cli import reading
+from kaldi_cnerr.errors import InputError
+
+EXAMPLE = (
+    "kaldi-cnerr select exp/chain/decode_unsup --lang data/lang --data data/unsup \\\n"
+    "    --model model --max-wer 10 -o data/unsup_reliable"
+)
+
+
+def configure(parser: ArgumentParser) -> None:
+    reading.add_inputs(parser)
+    reading.add_scorer(parser)
+    group = parser.add_argument_group("what to keep")
+    group.add_argument(
+        "--max-wer", type=reading.amount, metavar="%", help="each with at most this estimate"
+    )
+    group.add_argument(
+        "--min-wer", type=reading.amount, metavar="%", help="each with at least this estimate"
+    )
+    group.add_argument("--hours", type=reading.amount, help="the most reliable, up to this much")
+    group.add_argument(
+        "--least-reliable", action="store_true", help="the reverse, for transcribing"
+    )
+    group.add_argument("--runs", action="store_true", help="runs of words, not whole utterances")
+    group.add_argument(
+        "--threshold",
+        type=reading.fraction,
+        help="a run's words reach this confidence (0.9), or with --least-reliable do not (0.5)",
+    )
+    group.add_argument("--min-words", type=int, metavar="N", help="in each (3 in a reliable run)")
+    parser.add_argument("--json", action="store_true", help="print the estimates as JSON")
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="a new directory")
+
+
+def run(arguments: Namespace) -> None:
+    from dataclasses import asdict
+
+    from kaldi_cnerr.pipeline.selecting import Choice, select
+    from kaldi_cnerr.writers.table import figure, format_json, format_table
+
+    limits = arguments.max_wer, arguments.min_wer, arguments.hours
+    if limits == (None, None, None) and not arguments.runs:
+        raise InputError("select", "has no limit", "Give --max-wer, --min-wer, --hours or --runs")
+    if arguments.threshold is not None and not arguments.runs:
+        raise InputError("--threshold", "is for --runs", "Leave it out")
+    choice = Choice(
+        *limits, arguments.least_reliable, arguments.runs, arguments.threshold, arguments.min_words
+    )
+    scorer = reading.scorer_of(arguments)
+    kept, whole = select(reading.corpus_of(arguments), scorer, choice, arguments.output)
+    if arguments.json:
+        print(format_json({"kept": asdict(kept), "whole": asdict(whole)}))
+        return
+    rows = [
+        [name, str(e.utterances), figure(e.hours, 3), str(e.words), figure(e.wer, 2)]
+        for name, e in (("kept", kept), ("whole set", whole))
+    ]
+    print(format_table([["", "utterances", "hours", "words", "estimated WER %"], *rows]))
