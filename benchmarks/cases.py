@@ -41,8 +41,8 @@ def trained(system: str, name: str = "", options: str = "") -> str:
 
 
 def repeated(name: str, copies: int, source: str = "libri_train", suffix: str = "") -> str:
-    decode = f"exp/nnet/decode_{source}{suffix}"
-    return f"python $BENCH/inputs.py repeat exp/nnet/{name} {copies} {decode} data/{source}"
+    decode = f"exp/{name.split('/')[0]}/decode_{source}{suffix}"
+    return f"python $BENCH/inputs.py repeat exp/{name} {copies} {decode} data/{source}"
 
 
 def against_kaldi() -> Iterator[Case]:
@@ -51,7 +51,7 @@ def against_kaldi() -> Iterator[Case]:
             decodes = f"exp/{system}/decode_{SETS[system]}"
             ours, peer = apply(decodes, system + name), kaldi_on(system, decodes)
             yield Case(f"`apply`{label}, all {system}", ours, peer, trained(system, name, options))
-    setup = f"{trained('nnet')}; {repeated('text', 4, 'libri_test', '_rescored')}"
+    setup = f"{trained('nnet')}; {repeated('nnet/text', 4, 'libri_test', '_rescored')}"
     for name, decode in (
         ("4.8 h of text lattices", "text"),
         ("undeterminized", "decode_libri_test_raw"),
@@ -128,14 +128,18 @@ def steps() -> Iterator[Case]:
 
 
 def at_scale() -> Iterator[Case]:
-    setup = f"{trained('nnet')}; {repeated('10h', 4)}; {repeated('100h', 40)}"
+    setup = f"{trained('nnet')}; {repeated('nnet/10h', 4)}; {repeated('nnet/100h', 40)}"
     short, long = (apply(f"exp/nnet/{name}", "nnet") for name in ("10h", "100h"))
     yield Case("`apply`, 104 h in one archive", long, short, setup, "10.4 h")
-    two = apply("exp/nnet/10h", "nnet", "--jobs 2")
-    yield Case("`apply --jobs 2`, 10.4 h, wall time", two, short, setup, "`--jobs 1`", "wall")
+    for system in LMWT:
+        two, one = (apply(f"exp/{system}/10h", system, f"--jobs {jobs}") for jobs in (2, 1))
+        made = f"{trained(system)}; {repeated(f'{system}/10h', 4)}"
+        yield Case(
+            f"`--jobs 2`, 10.4 h of {system}, wall time", two, one, made, "`--jobs 1`", "wall"
+        )
     short, long = (
-        f"kaldi-cnerr train exp/nnet/{name} --lang lang --data exp/nnet/{name} --lmwt 10 -o out.model"
-        for name in ("10h", "100h")
+        f"kaldi-cnerr train {decode} --lang lang --data {decode} --lmwt 10 -o out.model"
+        for decode in ("exp/nnet/10h", "exp/nnet/100h")
     )
     yield Case("`train`, 1,079,000 words", long, short, setup, "108,000 words")
     stm = 'awk \'{ $1 = $1 " 1 " $1 " 0 999" } 1\' exp/nnet/10h/text | sort > 10h.stm'
@@ -164,24 +168,28 @@ def other_work() -> Iterator[Case]:
         f"{trained('nnet')}; kaldi-cnerr convert {TEST} --lang lang -o test.sau;"
         f" kaldi-cnerr convert {TEST} --lang lang --format networks -o test.networks"
     )
-    formats = "field/formats"
+    formats, times = "field/formats", "--times test.sau.times --frame-shift 0.03"
+    libri, cv = (
+        f"exp/nnet/decode_{name} --lang lang --data data/{name}"
+        for name in ("libri_train", "cv_train")
+    )
     for name, command in {
         "`--help`": "--help",
         "`demo`": "demo",
-        "`train`, 27,000 words": "train exp/nnet/decode_libri_train --lang lang --data data/libri_train -o out.model",
-        "`crossval`, 7,300 words": "crossval exp/nnet/decode_cv_train --lang lang --data data/cv_train",
+        "`train`, 27,000 words": f"train {libri} -o out.model",
+        "`crossval`, 7,300 words": f"crossval {cv}",
         "`apply --format jsonl`": f"apply {SCORED} --format jsonl -o out.jsonl",
         "`report`": f"report {SCORED} -o out.html",
         "`select`": f"select {SCORED} --hours 0.6 -o selected",
         "`weights`": f"weights {SCORED} -o out.ark",
         "`convert` to sausages": f"convert {TEST} --lang lang -o out.sau",
         "`convert` to features": f"convert {TEST} --lang lang --format features -o out.ark",
-        "`apply`, sausages": "apply test.sau --times test.sau.times --lang lang --frame-shift 0.03 -o out.ctm",
+        "`apply`, sausages": f"apply test.sau {times} --lang lang -o out.ctm",
         "`apply`, saved networks": "apply test.networks --model nnet.model -o out.ctm",
         "`apply`, 116 PocketSphinx lattices": "apply pocketsphinx/libri_test -o out.ctm",
         "`apply`, their CTM": "apply pocketsphinx/libri_test.ctm -o out.ctm",
         "`apply`, 4 HTK networks": f"apply {formats}/htk-confusion-network -o out.ctm",
-        "`apply`, an SRILM mesh": f"apply {formats}/srilm-mesh/nbest-rover-acoustic.stdout -o out.ctm",
+        "`apply`, an SRILM mesh": f"apply {formats}/srilm-mesh/nbest-rover* -o out.ctm",
         "`apply`, a Vosk result": f"apply {formats}/vosk/russian.json -o out.ctm",
     }.items():
         yield Case(name, f"kaldi-cnerr {command}", setup=setup)

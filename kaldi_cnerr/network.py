@@ -16,6 +16,7 @@ from kaldi_cnerr.columns import (
     owners,
     shifted,
 )
+from kaldi_cnerr.symbols import symbol, symbols
 
 NULL = 0
 """The word id of the null arc."""
@@ -49,7 +50,7 @@ class Vocabulary:
         if len(known) < len(self.spellings):
             room = np.zeros(2 * len(self.spellings) - len(known), np.uint64)
             known = self._remembered[function] = np.concatenate((known, room))
-        new = np.flatnonzero(np.bincount(words[known[words] == 0]))
+        new = np.unique(words[known[words] == 0])
         known[new] = list(map(function, self.spell(new)))
         return known[words]
 
@@ -153,7 +154,8 @@ class Networks:
     @cached_property
     def is_filler(self) -> Flags:
         """Per word."""
-        return self.vocabulary.map(self.words, self.vocabulary.fillers.__contains__).astype(bool)
+        fillers = symbols(list(self.vocabulary.fillers))
+        return np.isin(self.vocabulary.hashed(self.words, symbol), fillers)
 
     @property
     def is_timed(self) -> bool:

@@ -5,14 +5,12 @@ import io
 import json
 import random
 import re
-import shutil
 import sys
 import wave
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import _require
 from support import DECODE, EXAMPLE, LANG, jsonl
 
 QUIET = (
@@ -29,10 +27,9 @@ PLAIN = "in.ctm", "--posterior", "--data", "data"
 
 
 @pytest.fixture(scope="module")
-def browser(extra):
-    _require("chromium", "Chromium")
+def browser(extra, chromium):
     with extra("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

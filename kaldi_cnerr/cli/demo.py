@@ -18,9 +18,7 @@ def run(arguments: Namespace) -> None:
 
     logging.getLogger("kaldi_cnerr").setLevel(logging.WARNING)  # Its paths would be of no use.
     demo = run_demo(arguments.output)
-    print(
-        f"Trained on {demo.training_words:,} words, then applied to {len(demo.utterances)} sentences."
-    )
+    print(f"Trained on {demo.training_words:,} words, and applied to other sentences.")
     print("Words in [brackets] are more likely wrong than right.\n")
     for utterance in demo.utterances[:_SENTENCES]:
         marked = (

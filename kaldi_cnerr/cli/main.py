@@ -1,6 +1,7 @@
 """The entry point. A command is a module with `configure(parser)` and `run(arguments)`."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -88,4 +89,8 @@ def run() -> None:
             # Leaving by an exception removes unfinished outputs and ends child processes.
             signal.signal(signum, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    sys.exit(main())
+    # Little here forms a cycle, and looking for cycles would be a tenth of a small job.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

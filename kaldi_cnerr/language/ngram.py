@@ -10,9 +10,8 @@ import numpy as np
 
 from kaldi_cnerr.columns import Column, Floats, Ints, offsets_of, owners
 from kaldi_cnerr.language.edits import Edits, Likelihoods
-from kaldi_cnerr.language.sorted_keys import find_keys
 from kaldi_cnerr.network import NULL, Vocabulary
-from kaldi_cnerr.symbols import folded_symbol, joined, symbol
+from kaldi_cnerr.symbols import find_symbols, folded_symbol, joined, symbol
 
 UNKNOWN_LOG_PROBABILITY = -20.0
 _NOTHING = 0
@@ -55,20 +54,22 @@ class NgramModel:
             if length > 1:
                 key = joined(key, windows[-length])
                 context = joined(context, windows[-length]) if length > 2 else windows[-2]
-            found = find_keys(self.keys, key)
+            found = find_symbols(self.keys, key)
             is_there = found >= 0
             log_probability[is_there], order[is_there] = (
                 self.log_probability[found[is_there]],
                 length,
             )
             if length > 1:
-                found = find_keys(self.keys, context[~is_there])
+                found = find_symbols(self.keys, context[~is_there])
                 log_probability[~is_there] += np.where(found < 0, 0, self.backoff[found])
         return np.maximum(log_probability, UNKNOWN_LOG_PROBABILITY), order
 
     def has_trigram(self, text: Column, places: Column) -> Column:
         """Whether the model lists the three words that end at each place."""
-        return find_keys(self.keys, joined(text[places], text[places - 1], text[places - 2])) >= 0
+        return (
+            find_symbols(self.keys, joined(text[places], text[places - 1], text[places - 2])) >= 0
+        )
 
     def rate(self, edits: Edits) -> Likelihoods:
         text, places = self.padded(self.hashes(edits.vocabulary, edits.words), edits.offsets)

@@ -21,7 +21,7 @@ def align_words(
     acoustic_scale: float,
 ) -> WordSpans:
     """Align sorted lattices, whose ids must lie within the model and the lexicon."""
-    starts = find_phone_starts(lattices, transition_ids, model)
+    starts = find_phone_starts(lattices, transition_ids, model, lexicon.places)
     lattices = _without_silence_labels(lattices, starts, lexicon)
     aligned = cut_into_words(lattices, starts, lexicon, acoustic_scale)
     return replace(aligned, lattices=sort_lattices(aligned.lattices))

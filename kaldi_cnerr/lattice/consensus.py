@@ -17,6 +17,8 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.cpython.buffer import PyBUF_READ
+from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.vector import vector
 
@@ -107,8 +109,13 @@ def credited(consensus: Consensus, weights: Floats, arc_values: Floats) -> Float
 
 
 @cython.cfunc
-def _raw(start: cython.p_void, size: cython.size_t) -> bytes:
-    return cython.cast(cython.p_char, start)[:size] if size else b""
+def _raw(start: cython.p_void, size: cython.size_t) -> Any:
+    """A view of a vector's bytes, which must be copied before the vector goes."""
+    return (
+        PyMemoryView_FromMemory(cython.cast(cython.p_char, start), size, PyBUF_READ)
+        if size
+        else b""
+    )
 
 
 @cython.final

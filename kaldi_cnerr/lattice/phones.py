@@ -10,9 +10,13 @@ from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.columns import Flags, Ints
 from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.lattice.lexicon import Place
 
 IntView: Any = cython.typedef(cython.int[::1])
 FlagView: Any = cython.typedef(cython.uchar[::1])
+
+# More splices than this allows mean a wrong model.
+FRAMES_PER_SPLICE = cython.declare(cython.int, 100)
 
 # Where a path stands: in which phone, and by which HMM state it left that phone (0: not yet).
 Position: Any = cython.struct(phone=cython.int, left_by=cython.int)
@@ -37,11 +41,15 @@ class PhoneStarts:
     """Arc to the phones that begin on it."""
     phone: Ints
     frame: Ints
+    follows_splice: Flags
+    """Per arc: whether it breaks off a phone or a word, as where lattices were joined."""
     is_consistent: Flags
     """Per lattice: whether its transition-ids make up phones under this model."""
 
 
-def find_phone_starts(lattices: Lattices, transition_ids: Ints, model: Transitions) -> PhoneStarts:
+def find_phone_starts(
+    lattices: Lattices, transition_ids: Ints, model: Transitions, places: Ints
+) -> PhoneStarts:
     """A phone runs to its last transition, and through the self-loops reordered after that."""
     offsets: IntView = lattices.offsets
     source: IntView = lattices.source
@@ -53,6 +61,12 @@ def find_phone_starts(lattices: Lattices, transition_ids: Ints, model: Transitio
     phone_of: IntView = model.phone
     loops_on: IntView = model.loops_on
     leaves_by: IntView = model.leaves_by
+    is_open: FlagView = np.zeros(model.phone.max() + 1, np.uint8)
+    goes_on: FlagView = np.zeros_like(is_open)
+    if len(places):
+        is_open = np.isin(places, (Place.BEGIN, Place.INTERNAL)).view(np.uint8)
+        goes_on = np.isin(places, (Place.INTERNAL, Place.END)).view(np.uint8)
+    follows_splice: FlagView = np.zeros(len(source), np.uint8)
     start_offsets: IntView = np.zeros(len(source) + 1, np.int32)
     start_phone: IntView = np.empty(len(ids) + 1, np.int32)
     start_frame: IntView = np.empty(len(ids) + 1, np.int32)
@@ -64,9 +78,17 @@ def find_phone_starts(lattices: Lattices, transition_ids: Ints, model: Transitio
             first, last = offsets[lattice], offsets[lattice + 1]
             positions.assign(last - first + 1, Position(0, -1))
             mismatch: cython.int = 0
+            splices: cython.int = 0
             for arc in range(first, last):
                 phone, left_by = positions[source[arc]].phone, positions[source[arc]].left_by
                 first_id, first_frame = detail[arc], begin[arc]
+                if (
+                    frames[arc]
+                    and phone != phone_of[ids[first_id]]
+                    and (left_by == 0 or (is_open[phone] and not goes_on[phone_of[ids[first_id]]]))
+                ):
+                    follows_splice[arc], left_by = True, -1
+                    splices += 1
                 for frame in range(frames[arc]):
                     # Written without branches, which would be mispredicted at every phone.
                     transition = ids[first_id + frame]
@@ -78,10 +100,13 @@ def find_phone_starts(lattices: Lattices, transition_ids: Ints, model: Transitio
                     count += is_start
                 positions[target[arc]] = Position(phone, left_by)
                 start_offsets[arc + 1] = count
-            is_consistent[lattice] = mismatch == 0
+            is_consistent[lattice] = mismatch == 0 and (
+                splices == 0 or splices < begin[last - 1] // FRAMES_PER_SPLICE
+            )
     return PhoneStarts(
         np.asarray(start_offsets),
         np.asarray(start_phone)[:count],
         np.asarray(start_frame)[:count],
+        np.asarray(follows_splice).view(bool),
         np.asarray(is_consistent).view(bool),
     )

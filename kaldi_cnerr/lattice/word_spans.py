@@ -11,6 +11,8 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.cpython.buffer import PyBUF_READ
+from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.libcpp.pair import pair
 from cython.cimports.libcpp.queue import priority_queue
 from cython.cimports.libcpp.vector import vector
@@ -34,7 +36,7 @@ INTERNAL = cython.declare(cython.int, Place.INTERNAL)
 END = cython.declare(cython.int, Place.END)
 SINGLETON = cython.declare(cython.int, Place.SINGLETON)
 MIXER = cython.declare(Bits, 0x9E3779B97F4A7C15)
-WORDS_CHECKED = cython.declare(cython.int, 20)
+WORDS_CHECKED = cython.declare(cython.int, 8)
 # Real lattices take under a tenth of this. It stops labels that never meet their phones.
 WORK_PER_ARC = cython.declare(cython.longlong, 3000)
 MAX_WORK = cython.declare(cython.longlong, 200_000_000)
@@ -52,7 +54,9 @@ Walk: Any = cython.struct(
     beams=Bits,
 )
 Node: Any = cython.struct(walk=Walk, backlog=Bits, sibling=cython.int, last_arrival=cython.int)
-OldState: Any = cython.struct(frame=cython.int, first_departure=cython.int, last_node=cython.int)
+OldState: Any = cython.struct(
+    frame=cython.int, is_end=cython.bint, first_departure=cython.int, last_node=cython.int
+)
 Span: Any = cython.struct(
     source=cython.int,
     target=cython.int,
@@ -103,7 +107,7 @@ def cut_into_words(
             new_offsets[index + 1] = cutter.spans.size()
 
     spans = np.frombuffer(_raw(cutter.spans.data(), cutter.spans.size() * SPAN.itemsize), SPAN)
-    pool = np.frombuffer(_raw(cutter.pool.data(), cutter.pool.size() * 8), np.int32)
+    pool = np.frombuffer(_raw(cutter.pool.data(), cutter.pool.size() * 8), np.int32).copy()
     names = ("source", "target", "word", "frames", "graph", "acoustic")
     aligned = replace(
         lattices,
@@ -114,8 +118,8 @@ def cut_into_words(
     )
     return WordSpans(
         aligned,
-        spans["first_phone"],
-        spans["phones"],
+        spans["first_phone"].copy(),
+        spans["phones"].copy(),
         pool[0::2],
         pool[1::2],
         np.asarray(is_aligned).view(bool),
@@ -124,8 +128,13 @@ def cut_into_words(
 
 
 @cython.cfunc
-def _raw(start: cython.p_void, size: cython.size_t) -> bytes:
-    return cython.cast(cython.p_char, start)[:size] if size else b""
+def _raw(start: cython.p_void, size: cython.size_t) -> Any:
+    """A view of a vector's bytes, which must be copied before the vector goes."""
+    return (
+        PyMemoryView_FromMemory(cython.cast(cython.p_char, start), size, PyBUF_READ)
+        if size
+        else b""
+    )
 
 
 @cython.final
@@ -143,6 +152,7 @@ class _Cutter:
     start_offsets: IntView
     start_phone: IntView
     start_frame: IntView
+    follows_splice: FlagView
     places: IntView
     word_offsets: IntView
     first_phone: IntView
@@ -177,6 +187,7 @@ class _Cutter:
         self.next_departure = np.empty_like(lattices.source)
         self.start_offsets = starts.offsets
         self.start_phone, self.start_frame = starts.phone, starts.frame
+        self.follows_splice = starts.follows_splice.view(np.uint8)
         self.places, self.word_offsets = lexicon.places, lexicon.word_offsets
         self.first_phone, self.length = lexicon.first_phone, lexicon.length
         self.lexicon_phones = lexicon.phones
@@ -207,10 +218,12 @@ class _Cutter:
     @cython.exceptval(-1)
     def align(self, first: cython.int, last: cython.int) -> cython.bint:
         self.final = self.target[last - 1]
-        self.states.assign(self.final + 1, OldState(0, NONE, NONE))
+        self.states.assign(self.final + 1, OldState(0, False, NONE, NONE))
+        self.states[self.final].is_end = True
         for arc in range(first, last):
             self.next_departure[arc] = self.states[self.source[arc]].first_departure
             self.states[self.source[arc]].first_departure = arc
+            self.states[self.source[arc]].is_end |= self.follows_splice[arc]
             after = cython.address(self.states[self.target[arc]])
             after.frame = max(after.frame, self.begin[arc] + self.frames[arc])
         size: cython.longlong = last - first + self.states[self.final].frame
@@ -265,8 +278,8 @@ class _Cutter:
     def visit(self, walk: Walk) -> cython.int:
         self.work_left -= 8 + walk.phones + walk.words
         self.is_broken |= self.work_left < 0
-        at_end: cython.bint = walk.state == self.final
-        if walk.phones == 0 and at_end:
+        at_end = self.states[walk.state].is_end
+        if walk.phones == 0 and at_end and (walk.words or walk.state == self.final):
             # A decoder that stops in mid-sentence can leave one label with no frames.
             if walk.words > (not self.has_forked):
                 return self.dead_end()

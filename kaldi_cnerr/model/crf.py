@@ -7,6 +7,7 @@ import numpy as np
 from kaldi_cnerr.columns import Floats, Ints, shifted
 from kaldi_cnerr.model.chain import forward_backward
 from kaldi_cnerr.model.encoding import CONTEXT, Design, Encoder
+from kaldi_cnerr.model.votes import count_votes
 from kaldi_cnerr.segments import Belief
 
 
@@ -21,12 +22,11 @@ class Crf:
 
     def scores(self, design: Design, offsets: Ints) -> Floats:
         """Words by labels."""
-        real_width, words = design.values.shape
-        weights = self.weights.reshape(len(self.weights), -1)
-        votes = design.values.T @ weights[:real_width]
-        votes += weights[real_width:].take(design.codes, axis=0).sum(axis=0)
-        votes = votes.reshape(words, len(CONTEXT), len(self.bias))
-        neighbours = (shifted(votes[:, place], offsets, step) for place, step in enumerate(CONTEXT))
+        votes = count_votes(
+            design.values, design.codes, self.weights.reshape(len(self.weights), -1)
+        )
+        by_place = zip(np.split(votes, len(CONTEXT)), CONTEXT, strict=True)
+        neighbours = (shifted(own.T, offsets, step) for own, step in by_place)
         return sum(neighbours, self.bias)
 
     def belief(self, design: Design, offsets: Ints) -> Belief:

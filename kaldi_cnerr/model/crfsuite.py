@@ -21,9 +21,9 @@ _PARAMETERS = {
     "feature.possible_states": True,
     "feature.possible_transitions": True,
     "max_iterations": 300,
-    "num_memories": 20,
+    "num_memories": 50,
     "period": 5,
-    "delta": 3e-4,
+    "delta": 1e-3,
 }
 
 

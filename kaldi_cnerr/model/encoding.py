@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats, find_sorted
+from kaldi_cnerr.columns import Column, Flags, Floats
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.model.binning import equal_mass_edges, mdl_edges
 from kaldi_cnerr.model.durations import DERIVED, SOURCE, PhoneDurations, fit_durations
 from kaldi_cnerr.model.terms import Term
+from kaldi_cnerr.symbols import find_symbols
 
 CONTEXT = (-1, 0, 1)
 UNSEEN = 0
@@ -62,7 +63,7 @@ class Choice:
     def numbers(self, column: Column) -> Column:
         """Each word's attribute, or -1."""
         if self.known.dtype == np.uint64:
-            return find_sorted(self.known, column)
+            return find_symbols(self.known, column)
         return np.searchsorted(self.known, column, side="right") - 1
 
 

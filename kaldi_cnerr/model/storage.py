@@ -2,6 +2,7 @@
 
 import mmap
 from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,26 +11,28 @@ import numpy as np
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.container import read_container, write_container
 from kaldi_cnerr.errors import FormatError, InputError, blaming
-from kaldi_cnerr.features.table import Aids, WordTable
-from kaldi_cnerr.language.neural import NeuralModel
-from kaldi_cnerr.language.ngram import NgramModel
-from kaldi_cnerr.language.parser import Parser
-from kaldi_cnerr.model.crf import Crf
-from kaldi_cnerr.model.durations import PhoneDurations
-from kaldi_cnerr.model.encoding import CONTEXT, Choice, Curve, Encoder
+from kaldi_cnerr.model.encoding import CONTEXT
 from kaldi_cnerr.model.model import ERROR, Model
-from kaldi_cnerr.settings import Settings
 from kaldi_cnerr.writers.output import open_output
 
 KIND, VERSION = "kaldi-cnerr-model", 1
 BUILT_IN = Path(__file__).parents[1] / "data" / "built-in"
 _RICHEST_FIRST = ("aligned", "lattice", "network", "one-best")
 
-# The names and fields of these are the file's format: changing one needs a new version.
-_RECORDS = (Model, Settings, Encoder, Curve, Choice, PhoneDurations, Crf)
-_RECORDS_BY_NAME: dict[str, Any] = {
-    record.__name__: record
-    for record in (*_RECORDS, Aids, WordTable, NgramModel, NeuralModel, Parser)
+# The names and fields of these records are the file's format: changing one needs a new version.
+_HOMES = {
+    "Model": "model.model",
+    "Settings": "settings",
+    "Encoder": "model.encoding",
+    "Curve": "model.encoding",
+    "Choice": "model.encoding",
+    "PhoneDurations": "model.durations",
+    "Crf": "model.crf",
+    "Aids": "features.table",
+    "WordTable": "features.table",
+    "NgramModel": "language.ngram",
+    "NeuralModel": "language.neural",
+    "Parser": "language.parser",
 }
 
 
@@ -45,7 +48,7 @@ def write_model(model: Model, stream: BinaryIO) -> None:
         if isinstance(value, np.ndarray):
             arrays[name := str(len(arrays))] = value
             return {"$array": name}
-        if (record := type(value).__name__) in _RECORDS_BY_NAME:
+        if (record := type(value).__name__) in _HOMES:
             value = {"$record": record} | {f.name: getattr(value, f.name) for f in fields(value)}
         if isinstance(value, dict):
             return {key: flattened(inner) for key, inner in value.items()}
@@ -81,7 +84,9 @@ def _restored(value: Any, arrays: dict[str, Column]) -> Any:
     if "$array" in value:
         return arrays[value["$array"]]
     parts = {key: _restored(inner, arrays) for key, inner in value.items() if key != "$record"}
-    return _RECORDS_BY_NAME[value["$record"]](**parts) if "$record" in value else parts
+    if (record := value.get("$record")) is None:
+        return parts
+    return getattr(import_module(f"kaldi_cnerr.{_HOMES[record]}"), record)(**parts)
 
 
 def _checked(model: Model) -> Model:

@@ -37,7 +37,9 @@ def write_part(
         ]
 
     vary = None if scorer.binding else sweep
-    batches = replace(scorer, errors_only=True).sweep(corpus, CtmWords.of, vary)
+    batches = replace(scorer, errors_only=True).sweep(
+        corpus, lambda scored: CtmWords.of(scored).compact(), vary
+    )
     with open_output(output) as stream:
         for settings, batch in batches:
             arrays = {k: v for k, v in vars(batch).items() if isinstance(v, np.ndarray)}

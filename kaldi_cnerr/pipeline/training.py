@@ -47,7 +47,8 @@ def fit_model(
     encoder, fit = fit_error_head(examples, preset, label_pairs, source)
     fits = {ERROR: fit} | {
         head: fit_crf(encoder, examples, Task(head, is_chain=False, c2=c2))
-        for head, c2 in ((DELETION, fit.c2), (OOV, None))
+        # Errors are few, and those that hide a word fewer, so that head is held back more.
+        for head, c2 in ((DELETION, fit.c2), (OOV, 2 * fit.c2))
         if is_teachable(examples, head)
     }
     heads = {head: fit.crf for head, fit in fits.items()}

@@ -8,7 +8,6 @@ from kaldi_cnerr.errors import counted
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.writers.ctm import CtmWords, CtmWriter
-from kaldi_cnerr.writers.jsonl import format_collapsed, format_jsonl
 from kaldi_cnerr.writers.output import open_output
 
 logger = logging.getLogger(__name__)
@@ -38,6 +37,8 @@ def write_lines(
     with_slots: bool = False,
 ) -> None:
     """JSON Lines or the collapsed transcript: a line for each utterance, in the input's order."""
+    from kaldi_cnerr.writers.jsonl import format_collapsed, format_jsonl
+
     utterances = words = 0
     with open_output(output) as stream:
         for scored in batches:

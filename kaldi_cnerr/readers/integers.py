@@ -1,5 +1,5 @@
 # cython: boundscheck=True
-"""Parse rows of whole numbers. A lexicon has a million, and every job reads it."""
+"""Parse a lang directory's two large tables of ids, which every job reads."""
 
 from typing import Any
 
@@ -39,3 +39,26 @@ def parse_integer_rows(text: bytes) -> tuple[Ints, Ints]:
             offsets[rows] = count
         line += byte == ord("\n")
     return np.asarray(values)[:count], np.asarray(offsets)[: rows + 1]
+
+
+def parse_numbered_lines(text: bytes) -> list[str] | None:
+    """The words of a symbol table as Kaldi writes it: `word 0`, `word 1` and so on. Else None."""
+    data: cython.p_const_char = text
+    size: cython.Py_ssize_t = len(text)
+    at: cython.Py_ssize_t = 0
+    words: list[str] = []
+    while at < size:
+        start = at
+        # Bytes end with a NUL, which stops both scans.
+        while cython.cast(cython.uchar, data[at]) > ord(" "):
+            at += 1
+        stop, at = at, at + (data[at] == ord(" "))
+        number: cython.Py_ssize_t = 0
+        while ord("0") <= data[at] <= ord("9") and number <= MAX_ID:
+            number = 10 * number + data[at] - ord("0")
+            at += 1
+        if stop == start or at <= stop + 1 or data[at] != ord("\n") or number != len(words):
+            return None
+        words.append(data[start:stop].decode("utf-8", "surrogateescape"))
+        at += 1
+    return words

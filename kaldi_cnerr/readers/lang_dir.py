@@ -11,9 +11,8 @@ from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, reduce_gr
 from kaldi_cnerr.errors import FormatError, InputError, blaming
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
 from kaldi_cnerr.network import NULL, Vocabulary
-from kaldi_cnerr.readers.integers import parse_integer_rows
+from kaldi_cnerr.readers.integers import parse_integer_rows, parse_numbered_lines
 from kaldi_cnerr.readers.tables import parse_rows, read_rows, read_text
-from kaldi_cnerr.text import split
 
 MAX_SYMBOL = 10_000_000
 MISSING = ""
@@ -74,13 +73,8 @@ def read_lang(path: Path) -> Lang:
 def read_symbols(path: Path) -> list[str]:
     """A symbol table's spellings, by id."""
     data = read_text(path)
-    fields = data.split()
-    try:
-        ids, _ = parse_integer_rows(b" ".join(fields[1::2]))
-        if len(fields) == 2 * len(ids) > 0 and np.array_equal(ids, np.arange(len(ids))):
-            return split(b" ".join(fields[0::2]))
-    except FormatError:
-        pass  # The slower reading below names the line.
+    if in_order := parse_numbered_lines(data):
+        return in_order
     spellings: dict[int, str] = {}
     for row in parse_rows(data, path):
         row.expect("symbol id", 2)

@@ -43,10 +43,10 @@ def as_text(data: bytes, path: str | Path) -> bytes:
     """Less byte-order marks, which `cat` leaves in mid-file too."""
     if b"\0" in data:
         raise InputError(path, "holds NUL bytes, so it is UTF-16 or not text", "Save it as UTF-8")
-    if (at := data.find(b"\x1b[")) >= 0:
+    if (at := data.find(b"\x1b")) >= 0 and data.startswith(b"[", at + 1):
         line = data.count(b"\n", 0, at) + 1
         raise InputError(path, "holds a terminal's colour codes", "Remove them", f"line {line}")
-    return data.replace(BOM_UTF8, b"")
+    return data.replace(BOM_UTF8, b"") if BOM_UTF8[0] in data else data
 
 
 def parse_rows(data: bytes, name: str | Path) -> Iterator[Row]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import BinaryIO
 
 import numpy as np
 
 from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, spans
 from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.network import Vocabulary
 from kaldi_cnerr.readers.data_dir import DataDir, place
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.text import encode
@@ -43,20 +43,24 @@ class CtmWords:
                 remedy,
             )
         start, end = (np.rint(time * 1000).astype(np.int64) for time in scored.times)
-        used, word = np.unique(networks.words, return_inverse=True)
         return CtmWords(
             networks.keys,
             networks.tracks,
-            networks.vocabulary.spell(used),
+            networks.vocabulary.spellings,
             networks.word_utterances,
             # Words that round to one instant must still keep their order.
             _rising(start, networks.word_utterances),
             end,
-            ints(word),
+            networks.words,
             ints(np.rint(scored.confidence * 10_000)),
             ints(np.rint(networks.posterior[networks.word_entries] * 10_000)),
             networks.is_filler,
         )
+
+    def compact(self) -> "CtmWords":
+        """With only the spellings that it uses."""
+        used, word = np.unique(self.word, return_inverse=True)
+        return replace(self, spellings=[self.spellings[w] for w in used.tolist()], word=ints(word))
 
     def rewritten(self, rewrite: Callable[[str], list[str]]) -> "CtmWords":
         """A word that becomes several shares its time among them. It may also become none."""
@@ -81,7 +85,8 @@ class CtmWriter:
     def __init__(self, data: DataDir | None) -> None:
         self._data = data
         self._tracks: dict[tuple[str, str], int] = {}
-        self._spellings = Vocabulary(())
+        self._spellings: list[str] = []
+        self._latest: tuple[list[str], int] = [], 0  # A batch's spellings, and their place in ours.
         self._columns: list[list[Column]] = [[], [], [], [], []]
         self.utterances = self.words = 0
 
@@ -89,7 +94,11 @@ class CtmWriter:
         segments = [place(key, self._data, batch.tracks.get(key)) for key in batch.keys]
         track = [self._tracks.setdefault((s.file, s.channel), len(self._tracks)) for s in segments]
         origin = np.array([round(s.start * 1000) for s in segments], np.int64)[batch.utterance]
-        word = ints(list(map(self._spellings.add, batch.spellings)))[batch.word]
+        if batch.spellings is not self._latest[0]:
+            self._latest = batch.spellings, len(self._spellings)
+        # Most batches share one vocabulary, which may have grown.
+        self._spellings += batch.spellings[len(self._spellings) - self._latest[1] :]
+        word = batch.word + self._latest[1]
         start, end = batch.start + origin, batch.end + origin
         columns: list[Column] = [ints(track)[batch.utterance], start, end, word, batch.confidence]
         for store, column in zip(self._columns, columns, strict=True):
@@ -110,7 +119,9 @@ class CtmWriter:
         np.minimum(end[:-1], start[1:], out=end[:-1], where=track[:-1] == track[1:])
         duration = np.maximum(end - start, 1)
         prefixes = [b" ".join(names[index]) for index in ranked]
-        spellings = list(map(encode, self._spellings.spellings))
+        is_used = np.bincount(word) > 0
+        spellings = list(map(encode, compress(self._spellings, is_used.tolist())))
+        word = ints(is_used.cumsum() - 1)[word]
         for first in range(0, len(order), _LINES_AT_ONCE):
             rows = slice(first, first + _LINES_AT_ONCE)
             columns = track[rows], start[rows], duration[rows], word[order[rows]]

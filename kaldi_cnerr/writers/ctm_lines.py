@@ -28,12 +28,16 @@ def format_lines(
     word_of: IntView = word
     confidence_of: IntView = confidence
     text = cython.declare(string)
+    text.reserve(64 * track_of.shape[0])
+    name: bytes
     for line in range(track_of.shape[0]):
-        text.append(cython.cast(string, tracks[track_of[line]]))
+        name = tracks[track_of[line]]
+        text.append(cython.cast(cython.p_char, name), len(name))
         _append_fixed(cython.address(text), start_of[line], 3)
         _append_fixed(cython.address(text), duration_of[line], 3)
         text.push_back(ord(" "))
-        text.append(cython.cast(string, spellings[word_of[line]]))
+        name = spellings[word_of[line]]
+        text.append(cython.cast(cython.p_char, name), len(name))
         _append_fixed(cython.address(text), confidence_of[line], 4)
         text.push_back(ord("\n"))
     return text

@@ -1,9 +1,7 @@
 """Outputs that appear whole or not at all."""
 
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +21,8 @@ def open_output(name: str | Path) -> Iterator[BinaryIO]:
 @contextmanager
 def open_directory(name: str | Path) -> Iterator[Path]:
     """Fill a new directory, which then takes the place of any that has its name."""
+    import tempfile
+
     path = Path(os.path.realpath(name))
     with _explained(name):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,6 +54,9 @@ def is_stream(name: str | Path) -> bool:
 
 @contextmanager
 def _spooled(name: str | Path) -> Iterator[BinaryIO]:
+    import shutil
+    import tempfile
+
     with (
         open(sys.stdout.fileno() if name == "-" else name, "ab", closefd=name != "-") as final,
         tempfile.TemporaryFile() as spool,
@@ -70,7 +73,7 @@ def _staged(path: Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("xb") as stream:
             if path.exists():
-                shutil.copymode(path, draft)
+                draft.chmod(path.stat().st_mode)
             yield stream
         draft.replace(path)
     finally:

@@ -6,8 +6,8 @@ import numpy as np
 
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.network import Networks
-from kaldi_cnerr.scored import word_times
 from kaldi_cnerr.text import encode
+from kaldi_cnerr.word_times import word_times
 
 
 def format_sausages(networks: Networks, ids: Column) -> bytes:
