@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.model.model import Model
@@ -68,16 +68,18 @@ def train(
     data: Name,
     preset: str = "default",
     reading: Reading | None = None,
-    **teaching: Any,
+    lm: Name | None = None,
+    neural_lm: str | None = None,
+    syntax: str | None = None,
+    second_opinion: Name | None = None,
+    frame_features: Name | None = None,
 ) -> Model:
-    """Train a model on decodes whose references are in the data directory's `text`.
-
-    Further keywords are the command's options: `lm`, `neural_lm`, `second_opinion` and the rest.
-    """
+    """Train a model on decodes whose references are in the data directory's `text`."""
     from kaldi_cnerr.pipeline.teaching import Teaching
     from kaldi_cnerr.pipeline.training import train_model
 
-    return train_model([Corpus(inputs, lang, data, reading)], preset, Teaching(**teaching))
+    teaching = Teaching(lm, neural_lm, syntax, second_opinion, frame_features)
+    return train_model([Corpus(inputs, lang, data, reading)], preset, teaching)
 
 
 def apply(
@@ -100,6 +102,12 @@ def apply(
     return Transcripts(list(batches), corpus.data)
 
 
-def score(ctm: Name, ref: Name | None = None, **options: Any) -> Score:
-    """Score one CTM against a Kaldi `text` or an STM. The options are those of `compare`."""
-    return compare([ctm], ref, **{"intervals": False, **options})[0]
+def score(
+    ctm: Name,
+    ref: Name | None = None,
+    *,
+    data: Name | None = None,
+    mode: Literal["all", "present"] = "all",
+) -> Score:
+    """Score one CTM against a Kaldi `text` or an STM. `compare` has more options."""
+    return compare([ctm], ref, data=data, mode=mode, intervals=False)[0]

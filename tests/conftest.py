@@ -1,6 +1,7 @@
 import importlib
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ from support import EXAMPLE, Run
 
 import kaldi_cnerr
 from kaldi_cnerr.cli.main import main
+
+# The steps call `kaldi-cnerr`, and the environment that runs the tests may not be activated.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 def _require(program, name):

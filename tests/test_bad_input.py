@@ -76,6 +76,11 @@ def test_a_lang_directory_with_other_word_ids(refuses, example):
     refuses(APPLY, "lexicon", "--lang")
 
 
+def test_a_larger_words_file_of_another_system(refuses, example):
+    (example / "lang/words.txt").write_text("".join(f"w{i} {i}\n" for i in range(80_000)))
+    refuses(APPLY, "words.txt", "80,000 words")
+
+
 def test_references_that_match_nothing(refuses, example):
     refuses(("train", *APPLY[1:], "--data", "example/data/train"), "train/text", "none of its")
 

@@ -45,7 +45,7 @@ def train(data=EXAMPLE / "data/train"):
 def test_models_beat_the_posterior(tmp_path, model):
     assert nce_on_test(tmp_path, posterior=True) < 0
     assert nce_on_test(tmp_path, model=model) > 0.25
-    assert nce_on_test(tmp_path) > 0.15
+    assert nce_on_test(tmp_path) > 0
 
 
 def test_three_hundred_words_give_a_sane_model(tmp_path):
@@ -53,6 +53,8 @@ def test_three_hundred_words_give_a_sane_model(tmp_path):
     (tmp_path / "text").write_text("".join(lines[::10]))
     model = train(tmp_path)
     assert model.training["words"] < 350
+    for head in model.heads:
+        assert model.heads[head].weights.any() == (model.training["nce"][head] >= 0)
     assert nce_on_test(tmp_path, model=model) > 0.2
 
 

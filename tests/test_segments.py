@@ -51,6 +51,8 @@ def test_a_models_records_agree_with_its_ctm(cli, model):
     records = jsonl(cli(*command, "--format=jsonl"))
     words = [(r["utterance"], w["word"], w["confidence"]) for r in records for w in r["words"]]
     assert words == [(line.file, line.word, line.confidence) for line in cli(*command).ctm]
+    kaldi_cnerr.apply(DECODE, lang=LANG, model=model).write_jsonl("api")
+    assert list(map(json.loads, Path("api").read_text().splitlines())) == records
     segments = [segment for record in records for segment in record["segments"]]
     assert len(segments) > 50
     assert all(

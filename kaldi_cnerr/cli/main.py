@@ -1,6 +1,7 @@
 """The entry point. A command is a module with `configure(parser)` and `run(arguments)`."""
 
 import argparse
+import errno
 import gc
 import os
 import signal
@@ -63,10 +64,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         except InputError as error:
             logger.error(error)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 128 + signal.SIGPIPE
         except OSError as fault:
+            if fault.errno in (errno.EPIPE, errno.ENOSPC):  # Else Python tries again at exit.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if fault.errno == errno.EPIPE:
+                return 128 + signal.SIGPIPE
             logger.error(f"{fault.filename or 'input or output'}: {fault.strerror}.")
         except MemoryError:
             logger.error("out of memory. Prune the lattices with --beam, or use fewer --jobs.")

@@ -157,7 +157,7 @@ class NeuralModel:
                 self.name, trust_remote_code=False
             )
             network = transformers.AutoModelForCausalLM.from_pretrained(
-                self.name, trust_remote_code=False
+                self.name, trust_remote_code=False, use_safetensors=True
             )
         except (OSError, ValueError) as fault:
             cause = f"cannot be loaded as a causal language model: {str(fault).splitlines()[0]}"

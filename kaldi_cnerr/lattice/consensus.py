@@ -17,13 +17,12 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.cpython.buffer import PyBUF_READ
-from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.columns import Flags, Floats, Ints, ints
 from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.lattice.memory import columns_at
 
 IntView: Any = cython.typedef(cython.int[::1])
 FloatView: Any = cython.typedef(cython.double[::1])
@@ -40,6 +39,7 @@ Slot: Any = cython.struct(word=cython.int, arc=cython.int, last_credit=cython.in
 # `owner` chains the credits of a slot, and is replaced by their entry when they are tallied.
 Credit: Any = cython.struct(arc=cython.int, owner=cython.int, mass=cython.double)
 Entry: Any = cython.struct(word=cython.int, arc=cython.int, mass=cython.double, peak=cython.double)
+INDEX = np.dtype([("entry", np.int32)])
 CREDIT = np.dtype([("arc", np.int32), ("entry", np.int32), ("mass", np.float64)])
 ENTRY = np.dtype([("word", np.int32), ("arc", np.int32), ("mass", float), ("peak", float)])
 
@@ -76,22 +76,24 @@ def find_consensus(
                 decoder.decode(offsets[index], offsets[index + 1], on_best_path)
             slot_offsets[index + 1] = decoder.chosen.size()
 
-    entries = np.frombuffer(
-        _raw(decoder.entries.data(), decoder.entries.size() * ENTRY.itemsize), ENTRY
+    entries = columns_at(
+        cython.cast(cython.size_t, decoder.entries.data()), decoder.entries.size(), ENTRY
     )
-    credits = np.frombuffer(
-        _raw(decoder.credits.data(), decoder.credits.size() * CREDIT.itemsize), CREDIT
+    credits = columns_at(
+        cython.cast(cython.size_t, decoder.credits.data()), decoder.credits.size(), CREDIT
     )
     return Consensus(
         np.asarray(slot_offsets),
-        ints(np.append(np.flatnonzero(entries["word"] == 0), len(entries))),
-        np.frombuffer(_raw(decoder.chosen.data(), decoder.chosen.size() * 4), np.int32).copy(),
-        entries["word"].copy(),
+        ints(np.append(np.flatnonzero(entries["word"] == 0), len(entries["word"]))),
+        columns_at(cython.cast(cython.size_t, decoder.chosen.data()), decoder.chosen.size(), INDEX)[
+            "entry"
+        ],
+        entries["word"],
         entries["mass"].clip(0, 1),
-        entries["arc"].copy(),
-        credits["arc"].copy(),
-        credits["entry"].copy(),
-        credits["mass"].copy(),
+        entries["arc"],
+        credits["arc"],
+        credits["entry"],
+        credits["mass"],
     )
 
 
@@ -106,16 +108,6 @@ def credited(consensus: Consensus, weights: Floats, arc_values: Floats) -> Float
         for credit in range(arc.shape[0]):
             total[entry[credit]] += weight[credit] * value[arc[credit]]
     return np.asarray(total)
-
-
-@cython.cfunc
-def _raw(start: cython.p_void, size: cython.size_t) -> Any:
-    """A view of a vector's bytes, which must be copied before the vector goes."""
-    return (
-        PyMemoryView_FromMemory(cython.cast(cython.p_char, start), size, PyBUF_READ)
-        if size
-        else b""
-    )
 
 
 @cython.final

@@ -11,8 +11,6 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.cpython.buffer import PyBUF_READ
-from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.libcpp.pair import pair
 from cython.cimports.libcpp.queue import priority_queue
 from cython.cimports.libcpp.vector import vector
@@ -20,6 +18,7 @@ from cython.cimports.libcpp.vector import vector
 from kaldi_cnerr.columns import Flags, Ints
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
+from kaldi_cnerr.lattice.memory import columns_at
 from kaldi_cnerr.lattice.phones import PhoneStarts
 
 IntView: Any = cython.typedef(cython.int[::1])
@@ -68,6 +67,7 @@ Span: Any = cython.struct(
     acoustic=cython.double,
     beams=Bits,
 )
+PHONE = np.dtype([("phone", np.int32), ("frame", np.int32)])
 SPAN = np.dtype(
     [(name, np.int32) for name in ("source", "target", "word", "frames", "first_phone", "phones")]
     + [("graph", np.float64), ("acoustic", np.float64), ("beams", np.uint64)]
@@ -106,34 +106,24 @@ def cut_into_words(
                 cutter.copy(offsets[index], offsets[index + 1], new_offsets[index])
             new_offsets[index + 1] = cutter.spans.size()
 
-    spans = np.frombuffer(_raw(cutter.spans.data(), cutter.spans.size() * SPAN.itemsize), SPAN)
-    pool = np.frombuffer(_raw(cutter.pool.data(), cutter.pool.size() * 8), np.int32).copy()
-    names = ("source", "target", "word", "frames", "graph", "acoustic")
+    spans = columns_at(cython.cast(cython.size_t, cutter.spans.data()), cutter.spans.size(), SPAN)
+    pool = columns_at(cython.cast(cython.size_t, cutter.pool.data()), cutter.pool.size(), PHONE)
+    first_phone, phone_count, beams = map(spans.pop, ("first_phone", "phones", "beams"))
     aligned = replace(
         lattices,
         offsets=np.asarray(new_offsets),
-        beams=None if lattices.beams is None else spans["beams"].copy(),
-        detail=np.arange(len(spans), dtype=np.int32),
-        **{name: spans[name].copy() for name in names},  # type: ignore[arg-type]
+        beams=None if lattices.beams is None else beams,
+        detail=np.arange(len(beams), dtype=np.int32),
+        **spans,  # type: ignore[arg-type]
     )
     return WordSpans(
         aligned,
-        spans["first_phone"].copy(),
-        spans["phones"].copy(),
-        pool[0::2],
-        pool[1::2],
+        first_phone,
+        phone_count,
+        pool["phone"],
+        pool["frame"],
         np.asarray(is_aligned).view(bool),
         np.asarray(fits_lexicon).view(bool),
-    )
-
-
-@cython.cfunc
-def _raw(start: cython.p_void, size: cython.size_t) -> Any:
-    """A view of a vector's bytes, which must be copied before the vector goes."""
-    return (
-        PyMemoryView_FromMemory(cython.cast(cython.p_char, start), size, PyBUF_READ)
-        if size
-        else b""
     )
 
 

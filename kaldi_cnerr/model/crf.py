@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Floats, Ints, shifted
+from kaldi_cnerr.columns import Column, Floats, Ints, shifted
 from kaldi_cnerr.model.chain import forward_backward
 from kaldi_cnerr.model.encoding import CONTEXT, Design, Encoder
 from kaldi_cnerr.model.votes import count_votes
@@ -38,6 +38,11 @@ class Crf:
     def probabilities(self, design: Design, offsets: Ints) -> Floats:
         """Of "yes", for each word."""
         return self.belief(design, offsets).probabilities
+
+    def constant(self, targets: Column) -> "Crf":
+        """A two-label CRF of this shape that knows only how often the answer is yes."""
+        counts = np.bincount(targets[targets >= 0])
+        return Crf(0 * self.weights, np.log(counts), 0 * self.transitions)
 
     def influences(self, encoder: Encoder, design: Design, offsets: Ints) -> dict[str, float]:
         """Per feature, greatest first: the standard deviation of what it adds to the log odds."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import TypeAlias, TypeVar
 
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.errors import InputError, flag_of
 from kaldi_cnerr.lattice.networks import build_networks
 from kaldi_cnerr.lattice.pruning import MOST_SETTINGS, narrow
 from kaldi_cnerr.network import Networks
@@ -130,9 +130,13 @@ def _alike(first: Content, rest: Iterator[RawLattices | ReadyNetworks]) -> Itera
 def _check_settled(block: ReadyNetworks, reading: Reading, binding: Settings | None) -> None:
     """Settings shape networks as they are built, so they cannot be had afterwards."""
     for name, value in vars(block.settings or Settings()).items():
-        wanted = getattr(reading, name)
-        if wanted is None and binding and block.settings:
-            wanted = getattr(binding, name)
-        if wanted is not None and (wanted != value or not block.settings):
-            cause = f"holds finished networks, so {name.replace('_', '-')} cannot be {show(wanted)}"
-            raise InputError(block.file, cause, "Give the lattices, or leave that setting out")
+        given = getattr(reading, name)
+        if block.settings is None:
+            if given is not None:
+                logger.warning(f"{block.file}: holds no lattices, so {flag_of(name)} does nothing")
+        elif (wanted := getattr(binding, name, None) if given is None else given) not in (
+            None,
+            value,
+        ):
+            cause = f"was built with {flag_of(name)} {show(value)}, not {show(wanted)}"
+            raise InputError(block.file, cause, "Convert the lattices again with that setting")

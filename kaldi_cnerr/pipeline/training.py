@@ -51,7 +51,13 @@ def fit_model(
         for head, c2 in ((DELETION, fit.c2), (OOV, 2 * fit.c2))
         if is_teachable(examples, head)
     }
-    heads = {head: fit.crf for head, fit in fits.items()}
+    # A side head that did worse than a constant on held-out speakers gives way to that constant.
+    heads = {
+        head: fit.crf.constant(examples.targets[head])
+        if head != ERROR and fit.tally.nce() < 0
+        else fit.crf
+        for head, fit in fits.items()
+    }
     return Model(name, encoder, heads, None, _facts(examples, encoder, fits), Aids())
 
 
@@ -133,5 +139,9 @@ def explain(facts: dict[str, Any]) -> None:
         )
     if OOV in facts["nce"]:
         logger.info(f"unknown words among errors: held-out NCE {shown(facts['nce'][OOV])}")
+    if useless := [head for head in (DELETION, OOV) if facts["nce"].get(head, 0) < 0]:
+        logger.info(
+            f"no better than the average rate, which is given instead: {', '.join(useless)}"
+        )
     if untaught := [head for head in (DELETION, OOV) if head not in facts["nce"]]:
         logger.info(f"too few examples to learn: {', '.join(untaught)}")

@@ -13,6 +13,7 @@ from cython.cimports.libcpp.vector import vector
 from kaldi_cnerr.columns import Ints, ints
 from kaldi_cnerr.errors import FormatError
 from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.lattice.memory import columns_at
 
 IntView: Any = cython.typedef(cython.int[::1])
 Size: Any = cython.typedef(cython.Py_ssize_t)
@@ -67,9 +68,9 @@ class ArcParser:
 
     def finish(self) -> tuple[Lattices, Ints]:
         """The lattices that were read whole, and their transition-ids."""
-        size: Size = self.offsets[len(self.keys)] * ARC.itemsize
-        arcs = np.frombuffer(cython.cast(cython.p_char, self.arcs.data())[:size], ARC)
-        column = {name: arcs[name].copy() for name in ARC.fields or ()}
+        column = columns_at(
+            cython.cast(cython.size_t, self.arcs.data()), self.offsets[len(self.keys)], ARC
+        )
         id_ends = np.cumsum(column["frames"], dtype=np.int32)
         lattices = Lattices(
             self.keys,

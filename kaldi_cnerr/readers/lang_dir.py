@@ -18,6 +18,8 @@ MAX_SYMBOL = 10_000_000
 MISSING = ""
 """The spelling of an id that a symbol table skips."""
 
+_UNPRONOUNCED_SYMBOLS = 100
+_MATCH = "Use a words.txt and a phones/ from one lang directory"
 _REMAKE = "Make the directory again with utils/prepare_lang.sh"
 
 
@@ -64,10 +66,20 @@ def read_lang(path: Path) -> Lang:
     phones = read_symbols(directory / "phones.txt") if (directory / "phones.txt").exists() else []
     lexicon = _read_lexicon(directory / "phones", len(vocabulary.spellings), len(phones))
     if lexicon is not None:
+        _check_coverage(words, vocabulary, lexicon)
         vocabulary.fillers = frozenset(vocabulary.spell(np.flatnonzero(lexicon.is_filler)))
         phones += map(str, range(len(phones), len(lexicon.is_silence)))
     names, base_phone = np.unique([re.sub("_[BEIS]$", "", p) for p in phones], return_inverse=True)
     return Lang(path, vocabulary, lexicon, names.tolist(), ints(base_phone))
+
+
+def _check_coverage(path: Path, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
+    """A larger words.txt of some other system has every id, and would give the wrong words."""
+    listed = len(vocabulary.spellings) - vocabulary.spellings.count(MISSING)
+    pronounced = np.count_nonzero(np.diff(lexicon.word_offsets))
+    if pronounced and listed - pronounced > max(pronounced // 2, _UNPRONOUNCED_SYMBOLS):
+        cause = f"has {listed:,} words, but phones/align_lexicon.int has {pronounced:,}"
+        raise InputError(path, cause, _MATCH)
 
 
 def read_symbols(path: Path) -> list[str]:
@@ -101,7 +113,7 @@ def _read_lexicon(directory: Path, word_count: int, phone_count: int) -> Lexicon
     word, first_phone, length = values[rows[order]], rows[order] + 2, np.diff(rows)[order] - 2
     if word.max(initial=0) >= word_count:
         cause = f"has word {word.max()}, but words.txt ends at {word_count - 1}"
-        raise InputError(listing, cause, "Use a words.txt and a phones/ from one lang directory")
+        raise InputError(listing, cause, _MATCH)
     is_phone = np.ones(len(values), bool)
     is_phone[rows[:-1]] = is_phone[rows[:-1] + 1] = False
     phone_count = 1 + max(phone_count - 1, values.max(initial=0, where=is_phone), *place_of)
