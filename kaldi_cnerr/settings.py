@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,17 @@ class Settings:
     beam: float = math.inf
     decode_mbr: bool = True
     """If false, the transcript is the best path rather than the consensus."""
+
+
+Binding: TypeAlias = dict[str, Any]
+"""The settings, by name, that a model was trained with and so must be applied with."""
+
+
+def agreed(used: set[Settings | None]) -> Binding:
+    """Pooled corpora bind only the settings that they share."""
+    known = [vars(settings) for settings in used if settings]
+    shared = known[0].items() if len(known) == len(used) else ()
+    return {name: value for name, value in shared if all(each[name] == value for each in known)}
 
 
 def show(value: float | bool) -> str:

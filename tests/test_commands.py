@@ -14,7 +14,7 @@ from kaldi_cnerr.cli.main import COMMANDS, build_parser
 def test_demo(cli, tmp_path):
     run = cli("demo", "-o", "kept")
     assert re.search(r"heard .*\[\w+ 0\.\d\d\]", run.out)
-    assert kaldi_cnerr.load_model(tmp_path / "kept/model").settings.lmwt > 1
+    assert kaldi_cnerr.load_model(tmp_path / "kept/model").settings["lmwt"] > 1
 
 
 def test_version(tmp_path):

@@ -68,3 +68,19 @@ def test_a_model_knows_words_by_spelling_not_by_id(cli, model):
     cli("convert", DECODE, "--lang", LANG, "--format=networks", "-o", "networks")
     expected = cli("apply", DECODE, "--lang", LANG, "--model", model, "-o", "-").ctm
     assert cli("apply", "networks", "--model", model, "-o", "-").ctm == expected
+
+
+def test_pooled_corpora_bind_the_settings_that_they_share(cli, example):
+    pooled = []
+    for name, lmwt in ("train", 9), ("test", 12):
+        (example / f"exp/decode_{name}/wer_{lmwt}").write_text("%WER 30.0\n")
+        pooled += "--corpus", example / f"exp/decode_{name}", LANG, example / f"data/{name}"
+    cli("train", *pooled, "--beam=6", "--preset=posterior", "-o", "model")
+    run = cli("apply", example / "exp/decode_test", "--lang", LANG, "--model=model", "-o", "ctm")
+    assert "lmwt 12 (wer_12); wip 0, beam 6, decode-mbr true (the model)" in run.err
+
+
+def test_the_archives_of_a_decode_share_one_lm_weight():
+    archives = sorted(EXAMPLE.glob("exp/decode_train/lat.*.gz"))
+    model = kaldi_cnerr.train(archives, lang=LANG, data=EXAMPLE / "data/train", preset="posterior")
+    assert 5 < model.settings["lmwt"] < 25

@@ -7,7 +7,7 @@ from typing import Any
 from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import Encoder
-from kaldi_cnerr.settings import Settings
+from kaldi_cnerr.settings import Binding
 
 ERROR = "error"
 """The head that says whether a word is wrong."""
@@ -22,8 +22,7 @@ class Model:
     preset: str
     encoder: Encoder
     heads: dict[str, Crf]
-    settings: Settings | None
-    """Binding on `apply`. None if the model was trained on corpora whose settings differ."""
+    settings: Binding
     training: dict[str, Any]
     """Counts of the training data, and what was measured on the held-out part."""
     aids: Aids

@@ -22,7 +22,6 @@ _RICHEST_FIRST = ("aligned", "lattice", "network", "one-best")
 # The names and fields of these records are the file's format: changing one needs a new version.
 _HOMES = {
     "Model": "model.model",
-    "Settings": "settings",
     "Encoder": "model.encoding",
     "Curve": "model.encoding",
     "Choice": "model.encoding",

@@ -16,7 +16,7 @@ from kaldi_cnerr.network import Networks
 from kaldi_cnerr.pipeline.aids import OPTION_OF_FAMILY, Companions
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.scored import Scored
-from kaldi_cnerr.settings import Settings
+from kaldi_cnerr.settings import Binding, Settings
 
 Result = TypeVar("Result")
 
@@ -34,8 +34,8 @@ class Scorer:
     """Leave out the heads that a CTM has no place for."""
 
     @property
-    def binding(self) -> Settings | None:
-        return self.models[0].settings if self.models else None
+    def binding(self) -> Binding:
+        return self.models[0].settings if self.models else {}
 
     def sweep(
         self,

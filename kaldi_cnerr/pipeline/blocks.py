@@ -17,7 +17,7 @@ from kaldi_cnerr.pipeline.options import Reading, describe, settle
 from kaldi_cnerr.pipeline.recogniser import Recogniser, find_acoustic_model, find_recogniser
 from kaldi_cnerr.readers.content import Hints, RawLattices, ReadyNetworks
 from kaldi_cnerr.readers.inputs import Input
-from kaldi_cnerr.settings import Settings, show
+from kaldi_cnerr.settings import Binding, Settings, show
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def read_blocks(
     source: Input,
     hints: Hints,
     reading: Reading,
-    binding: Settings | None,
+    binding: Binding,
     choose_lmwt: LmwtChooser | None,
 ) -> Generator[Block, None, None]:
     with closing(source.blocks(hints)) as contents:
@@ -127,14 +127,14 @@ def _alike(first: Content, rest: Iterator[RawLattices | ReadyNetworks]) -> Itera
         yield content
 
 
-def _check_settled(block: ReadyNetworks, reading: Reading, binding: Settings | None) -> None:
+def _check_settled(block: ReadyNetworks, reading: Reading, binding: Binding) -> None:
     """Settings shape networks as they are built, so they cannot be had afterwards."""
     for name, value in vars(block.settings or Settings()).items():
         given = getattr(reading, name)
         if block.settings is None:
             if given is not None:
                 logger.warning(f"{block.file}: holds no lattices, so {flag_of(name)} does nothing")
-        elif (wanted := getattr(binding, name, None) if given is None else given) not in (
+        elif (wanted := binding.get(name) if given is None else given) not in (
             None,
             value,
         ):

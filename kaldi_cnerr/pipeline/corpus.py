@@ -16,7 +16,7 @@ from kaldi_cnerr.readers.content import Hints
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.readers.inputs import locate
 from kaldi_cnerr.readers.lang_dir import read_lang
-from kaldi_cnerr.settings import Settings
+from kaldi_cnerr.settings import Binding, Settings
 
 Result = TypeVar("Result")
 Name: TypeAlias = str | Path
@@ -46,7 +46,7 @@ class Corpus:
         work: Callable[[Networks], Result],
         vary: Callable[[Settings], list[Settings]] | None = None,
         *,
-        binding: Settings | None = None,
+        binding: Binding | None = None,
         with_evidence: bool = True,
         choose_lmwt: LmwtChooser | None = None,
     ) -> Iterator[tuple[Settings | None, Result]]:
@@ -68,7 +68,7 @@ class Corpus:
             for source in self.inputs:
                 total = Health()
                 with closing(
-                    read_blocks(source, hints, self.reading, binding, choose_lmwt)
+                    read_blocks(source, hints, self.reading, binding or {}, choose_lmwt)
                 ) as blocks:
                     unique = (_checked_unique(block, seen) for block in blocks)
                     for block, health, results in map_in_order(process, unique, self.reading.jobs):

@@ -21,7 +21,7 @@ class Demo:
 def run_demo(output: str | None) -> Demo:
     lang, test, text = EXAMPLE / "lang", EXAMPLE / "exp/decode_test", EXAMPLE / "data/test/text"
     model = api.train(EXAMPLE / "exp/decode_train", lang=lang, data=EXAMPLE / "data/train")
-    reading = api.Reading(lmwt=model.settings.lmwt if model.settings else None)
+    reading = api.Reading(lmwt=model.settings["lmwt"])
     results = {
         "posterior": api.apply(test, lang=lang, posterior=True, reading=reading),
         "model": api.apply(test, lang=lang, model=model),

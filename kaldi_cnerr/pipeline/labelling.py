@@ -87,7 +87,15 @@ def _examples_of(
         }
         return Examples(table, targets, networks.word_offsets, notes)
 
-    batches = corpus.sweep(examples_of, choose_lmwt=lambda blocks: _best_lmwt(blocks, marker))
+    chosen: list[float] = []
+
+    def choose_lmwt(blocks: Iterator[LatticeBlock]) -> tuple[float, list[LatticeBlock]]:
+        """Once for all the inputs, which may be the archives of one decode."""
+        lmwt, taken = (chosen[0], []) if chosen else _best_lmwt(blocks, marker)
+        chosen.append(lmwt)
+        return lmwt, taken
+
+    batches = corpus.sweep(examples_of, choose_lmwt=choose_lmwt)
     examples = join([batch for _, batch in batches])
     keys = examples.utterances["key"]
     if undecoded := check_coverage(keys.tolist(), data):

@@ -7,7 +7,7 @@ from pathlib import Path
 from kaldi_cnerr.errors import InputError, flag_of
 from kaldi_cnerr.readers.decode_dir import find_scoring
 from kaldi_cnerr.readers.inputs import Input
-from kaldi_cnerr.settings import Settings, show
+from kaldi_cnerr.settings import Binding, Settings, show
 
 
 @dataclass(frozen=True)
@@ -38,23 +38,29 @@ class Reading:
 
 
 def settle(
-    source: Input, reading: Reading, binding: Settings | None, scales: tuple[float, float] | None
+    source: Input, reading: Reading, binding: Binding, scales: tuple[float, float] | None
 ) -> tuple[Settings, dict[str, str]]:
     """An input's settings, and where each came from."""
-    values = asdict(binding or Settings())
-    origins = dict.fromkeys(values, "the model" if binding else "default")
-    if not binding and scales:
+    values = asdict(Settings())
+    origins = dict.fromkeys(values, "default")
+    if scales:
         values["lmwt"], values["wip"] = scales
         origins["lmwt"] = origins["wip"] = "the lattice"
-    elif not binding and source.directory and (scoring := find_scoring(source.directory)):
+    elif (
+        not {"lmwt", "wip"} <= binding.keys()
+        and source.directory
+        and (scoring := find_scoring(source.directory))
+    ):
         values["lmwt"], values["wip"], path = scoring
         if values["lmwt"] <= 0:
             raise InputError(path, f"the LM weight is {values['lmwt']:g}", "Correct it")
         origins["lmwt"] = origins["wip"] = str(path.relative_to(source.directory))
+    values |= binding
+    origins |= dict.fromkeys(binding, "the model")
     for name, value in values.items():
-        if (given := getattr(reading, name)) is None or (binding and given == value):
+        if (given := getattr(reading, name)) is None or (name in binding and given == value):
             continue
-        if binding:
+        if name in binding:
             cause = f"the model was trained with {show(value)}, not {show(given)}"
             raise InputError(flag_of(name), cause, "Leave the flag out, or train with it")
         values[name], origins[name] = type(value)(given), flag_of(name)

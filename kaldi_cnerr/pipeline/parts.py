@@ -32,13 +32,12 @@ def write_part(
     def sweep(settings: Settings) -> list[Settings]:
         return [
             replace(settings, lmwt=lmwt, wip=wip)
-            for wip in wips or [settings.wip]
-            for lmwt in lmwts or [settings.lmwt]
+            for wip in (wips if "wip" not in scorer.binding else None) or [settings.wip]
+            for lmwt in (lmwts if "lmwt" not in scorer.binding else None) or [settings.lmwt]
         ]
 
-    vary = None if scorer.binding else sweep
     batches = replace(scorer, errors_only=True).sweep(
-        corpus, lambda scored: CtmWords.of(scored).compact(), vary
+        corpus, lambda scored: CtmWords.of(scored).compact(), sweep
     )
     with open_output(output) as stream:
         for settings, batch in batches:

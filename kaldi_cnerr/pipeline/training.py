@@ -19,6 +19,7 @@ from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.pipeline.labelling import IS_FILLER, gather_examples
 from kaldi_cnerr.pipeline.teaching import Teaching
 from kaldi_cnerr.scoring.metrics import Tally
+from kaldi_cnerr.settings import agreed
 from kaldi_cnerr.writers.table import figure
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def train_model(corpora: Sequence[Corpus], name: str, teaching: Teaching) -> Mod
     used = {settings for corpus in corpora for settings in corpus.settings_used}
     model = fit_model(examples, name, preset, teaching.label_pairs, corpora[0].inputs[0].name)
     explain(model.training)
-    return replace(model, settings=used.pop() if len(used) == 1 else None, aids=aids)
+    return replace(model, settings=agreed(used), aids=aids)
 
 
 def fit_model(
@@ -58,7 +59,7 @@ def fit_model(
         else fit.crf
         for head, fit in fits.items()
     }
-    return Model(name, encoder, heads, None, _facts(examples, encoder, fits), Aids())
+    return Model(name, encoder, heads, {}, _facts(examples, encoder, fits), Aids())
 
 
 def targets_for(preset: Preset, examples: Examples) -> Examples:

@@ -76,7 +76,7 @@ def read_lang(path: Path) -> Lang:
 def _check_coverage(path: Path, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
     """A larger words.txt of some other system has every id, and would give the wrong words."""
     listed = len(vocabulary.spellings) - vocabulary.spellings.count(MISSING)
-    pronounced = np.count_nonzero(np.diff(lexicon.word_offsets))
+    pronounced = int(np.count_nonzero(np.diff(lexicon.word_offsets)))
     if pronounced and listed - pronounced > max(pronounced // 2, _UNPRONOUNCED_SYMBOLS):
         cause = f"has {listed:,} words, but phones/align_lexicon.int has {pronounced:,}"
         raise InputError(path, cause, _MATCH)
