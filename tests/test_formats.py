@@ -106,7 +106,7 @@ def test_a_ctm_can_be_recalibrated(cli, columns, floor):
 
 def test_a_model_of_lattices_refuses_poorer_input(cli, model):
     read(cli, samples.CTM, "--model", model).fails_with("needs features")
-    read(cli, "utt 1 0 1 a\n").fails_with("needs features", "slot.posterior")
+    read(cli, "utt 1 0 1 a\n").fails_with("needs confidences")
 
 
 def test_with_no_acoustic_model_the_words_are_still_scored(cli, example):
@@ -197,3 +197,25 @@ def test_words_in_another_encoding_pass_through(cli):
     cli("apply", "in", "--format=jsonl", "-o", "json")
     text = json.loads(Path("json").read_text())["words"][0]["word"]
     assert text.encode(errors="surrogateescape") == word
+
+
+def test_a_doubtful_one_best_word_survives_sausages(cli):
+    Path("ctm").write_text("utt 1 0.000 1.000 a 0.1000\n")
+    cli("convert", "ctm", "-o", "sau")
+    back = "sau", "--times=sau.times", "--lang=sau.words.txt", "--frame-shift=0.01"
+    assert cli("apply", *back, *POSTERIOR).out == Path("ctm").read_text()
+
+
+def test_a_word_outside_every_segment_is_named_and_joins_no_run(cli):
+    Path("segments").write_text("u r 10 12\n")
+    Path("ctm").write_text("r 1 7 1 early 1\nr 1 10 1 a 1\nr 1 30 1 late 1\n")
+    run = cli("select", "ctm", "--data=.", "--posterior", "--runs", "--min-words=1", "-o", "out")
+    assert "2 words outside" in run.err
+    assert Path("out/text").read_text() == "u-00000000 a\n"
+
+
+@pytest.mark.parametrize("output", ["ark,t:-", "ark,t,scp:a,b", "ark:| gzip > x"])
+def test_a_wspecifier_never_becomes_a_file_name(cli, output):
+    Path("ctm").write_text(samples.CTM)
+    cli("weights", "ctm", "-o", output).fails_with("Give a file name")
+    assert [path.name for path in Path().iterdir()] == ["ctm"]

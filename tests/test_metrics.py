@@ -89,3 +89,13 @@ def test_nce_counts_an_omitted_optional_word_as_sclite_does(cli, sclite):
     expected = float(re.search(r"Sum .* (\S+) +\|", report)[1])
     found = json.loads(cli("score", "ctm", "--ref=stm", "--json").out)["nce"]
     assert found == pytest.approx(expected, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("said", "options", "wer"),
+    [("THE THE", [], 0), ("the The", [], 100), ("the The", ["--fold-case"], 0)],
+)
+def test_case_counts_only_where_both_sides_use_it(cli, said, options, wer):
+    Path("text").write_text(f"u {said}\n")
+    Path("ctm").write_text("u 1 0 1 The\nu 1 1 1 the\n")
+    assert json.loads(cli("score", "ctm", "--ref=text", "--json", *options).out)["wer"] == wer

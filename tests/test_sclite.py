@@ -151,7 +151,7 @@ def test_words_of_a_text_are_plain():
 def test_case_counts_in_a_text_if_the_ctm_uses_it(caplog):
     assert totals("u a b\n", spoken("u", "A B")) == [2, 0, 0, 0]
     assert totals("u a b\n", spoken("u", "A B"), case_sensitive=True) == [0, 2, 0, 0]
-    assert totals("u a a\n", spoken("u", "A a")) == [1, 1, 0, 0]
+    assert totals("u A A a\n", spoken("u", "A a a"), case_sensitive=None) == [2, 1, 0, 0]
     assert "case counts" in caplog.text
 
 

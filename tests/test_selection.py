@@ -112,7 +112,7 @@ def test_runs_are_cut_from_the_recording(cli):
     assert "whole set" in cli("select", "ctm", *options).out
     tables = validate("out")
     assert tables["text"] == {"utt-00000000": "a b", "utt-00000300": "d e"}
-    assert list(tables["segments"].values()) == ["rec 10.000 10.200", "rec 10.300 10.500"]
+    assert list(tables["segments"].values()) == ["rec 10.000 10.200", "rec 10.300 10.600"]
 
 
 def test_the_weight_of_each_frame(cli):

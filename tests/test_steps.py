@@ -143,6 +143,10 @@ def test_the_datas_stm_and_glm_are_used(step, sclite):
     Path("data/test/stm").write_text(stm.replace(" THE ", " THEE "))
     command = f"score_sclite.sh --min-lmwt 10 --max-lmwt 11 --word-ins-penalty 0.5 {TEST}"
     unmapped = best_wer(step(command))[0]
+    Path("local/wer_ref_filter").write_text("#!/bin/sed -f\ns/ THEE / THE /g\n")
+    Path("local/wer_ref_filter").chmod(0o755)
+    assert best_wer(step(command))[0] < unmapped - 3
+    Path("local/wer_ref_filter").unlink()
     Path("data/test/glm").write_text(";;\n* copy_no_hit = 'T'\nTHEE => THE / [ ] __ [ ]\n")
     assert best_wer(step(command))[0] < unmapped - 3
     assert Path("exp/decode_test/score_11_0.5/test.ctm.filt.sys").exists()

@@ -18,7 +18,15 @@ def configure(parser: ArgumentParser) -> None:
         default="all",
         help="'present' leaves out references that have no hypothesis (all)",
     )
-    parser.add_argument("--case-sensitive", action="store_true", help="as sclite's -s")
+    case = parser.add_mutually_exclusive_group()
+    case.add_argument("--case-sensitive", action="store_true", default=None, help="as sclite's -s")
+    case.add_argument(
+        "--fold-case",
+        dest="case_sensitive",
+        action="store_false",
+        default=None,
+        help="even if words differ by it",
+    )
     cut = parser.add_mutually_exclusive_group()
     cut.add_argument("--threshold", type=float, default=0.5, help="flag words below it (0.5)")
     cut.add_argument("--precision", type=float, help="find the threshold for this precision")

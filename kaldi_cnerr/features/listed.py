@@ -11,4 +11,5 @@ def extract(networks: Networks, aids: Aids) -> Table:
         return {}
     rows = networks.vocabulary.map(networks.words, lambda word: listing.rows.get(word, -1))
     values = np.where(rows[:, None] < 0, listing.typical, listing.values[rows.astype(int)])
-    return {f"column_{index + 4}": column for index, column in enumerate(values.T)}
+    table: Table = {f"column_{index + 4}": column for index, column in enumerate(values.T)}
+    return table | {"is_known": 1.0 * (rows >= 0)}

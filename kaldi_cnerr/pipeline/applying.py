@@ -85,7 +85,11 @@ class Scorer:
         for model in self.models:
             if not (lacking := [name for name in model.encoder.features if name not in table]):
                 return model
-        cause = f"the model needs features that this input cannot give: {some(lacking)}"
+        cause = (
+            f"the model needs features that this input cannot give: {some(sorted(set(lacking)))}"
+        )
+        if "slot.posterior" in lacking:
+            cause = "the model needs confidences, and this input has none"
         remedy = "Give input of the kind that it was trained on, or train on input like this"
         raise InputError(f"utterance {networks.keys[0]}", cause, remedy)
 

@@ -1,5 +1,6 @@
 """Write a corpus's networks out."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import pairwise
@@ -33,6 +34,8 @@ def save_sausages(corpus: Corpus, output: str, times_output: str | None) -> None
     """With no lang directory, the words are numbered afresh and listed in OUTPUT.words.txt."""
     vocabulary = corpus.lang.vocabulary if corpus.lang else Vocabulary()
     times_output = times_output or (None if is_stream(output) else f"{output}.times")
+    if times_output and os.path.realpath(times_output) == os.path.realpath(output):
+        raise InputError("--write-times", "names the same file as -o", "Give another")
     if not corpus.lang and is_stream(output):
         raise InputError(output, "sausages need word ids", "Give --lang, or write to a file")
 

@@ -65,7 +65,7 @@ def cross_validate(
                     taught.take(held_out),
                     preset,
                     teaching,
-                    source,
+                    f"{source}, --preset {name}",
                 )
                 advance(1)
             for corpus, own in groups.items():

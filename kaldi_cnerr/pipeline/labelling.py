@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 LM_WEIGHTS = (*range(1, 21), 22, 25, 30)
 TUNING_WORDS = 30_000
 """The LM weight is chosen on the first blocks that hold this many reference words."""
+_LEAST_KNOWN = 0.25
 _MOST_WRONG = 0.9
 IS_FILLER = "is_filler"
 """A column of the examples that is no feature."""
@@ -44,10 +45,14 @@ def gather_examples(
         with companions.added_to(aids, corpus.data) as own_aids:
             part = _examples_of(corpus, marker, [*names, "slot.*"], own_aids, excluded)
         _check_sanity(part, marker.data)
-        known = part.table.get("ngram.is_known", np.ones(1))
-        if len(known) and known.mean() < 0.5:
-            cause = f"has only {known.mean():.0%} of the words in {corpus.inputs[0].name}"
-            raise InputError(teaching.lm, cause, "Give a model of the recogniser's own words")
+        for family, path in ("ngram", teaching.lm), ("listed", teaching.word_feats):
+            if (
+                len(part)
+                and (known := part.table.get(f"{family}.is_known", np.ones(1)).mean())
+                < _LEAST_KNOWN
+            ):
+                cause = f"has only {known:.0%} of the words in {corpus.inputs[0].name}"
+                raise InputError(path, cause, "Give one of the recogniser's own words")
         part.utterances["corpus"] = np.full(len(part.offsets) - 1, index)
         parts.append(part)
     return join(parts), aids
@@ -115,7 +120,7 @@ def _check_sanity(examples: Examples, data: DataDir) -> None:
             f"{notes['key'][at]} it has '{' '.join(notes['said'][at][:12])}', and the decode "
             f"'{' '.join(notes['heard'][at][:12])}'"
         )
-        remedy = "Make the references match words.txt in script, spelling and punctuation"
+        remedy = "Make the references match words.txt in script, case, spelling and punctuation"
         raise InputError(data.path / "text", cause, remedy)
 
 

@@ -1,6 +1,7 @@
 """Mark a corpus's transcripts against its references."""
 
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from kaldi_cnerr.errors import InputError
@@ -8,7 +9,7 @@ from kaldi_cnerr.features.allauzen import is_hesitation
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.readers.filters import WordFilter, filter_references
-from kaldi_cnerr.scoring.sentences import case_pair, comparable
+from kaldi_cnerr.scoring.sentences import case_pair, comparable, meaningful_case
 from kaldi_cnerr.scoring.targets import Labelling, Truth, compound_parts, find_truth
 from kaldi_cnerr.text import is_utf8
 
@@ -39,7 +40,12 @@ class Marker:
         """
         sentences, vocabulary = networks.sentences(), networks.vocabulary
         case_matters = self._case_matters or (
-            not self.has_vocabulary and bool(case_pair(vocabulary.spellings))
+            not self.has_vocabulary
+            and bool(
+                meaningful_case(
+                    vocabulary.spellings, chain.from_iterable(self._references.values())
+                )
+            )
         )
         self._filter.learn(word for sentence in sentences for word in sentence)
 

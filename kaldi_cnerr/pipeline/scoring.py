@@ -19,12 +19,12 @@ logger = logging.getLogger(__name__)
 
 
 def compare(
-    ctms: Sequence[str | Path],
+    ctms: str | Path | Sequence[str | Path],
     ref: str | Path | None = None,
     *,
     data: str | Path | None = None,
     mode: Literal["all", "present"] = "all",
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     threshold: float = 0.5,
     precision: float | None = None,
     recall: float | None = None,
@@ -37,6 +37,7 @@ def compare(
     `mode="present"` leaves out references that have no hypothesis. Given a wanted `precision` or
     `recall` of errors, each CTM is scored at the threshold that reaches it.
     """
+    ctms = [ctms] if isinstance(ctms, str | Path) else ctms
     if ref is None and data is None:
         raise InputError(ctms[0], "has no references to be scored against", "Give --ref or --data")
     for name, value in ("threshold", threshold), ("precision", precision), ("recall", recall):

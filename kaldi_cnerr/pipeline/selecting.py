@@ -112,14 +112,16 @@ def _runs(scored: Scored, choice: Choice) -> list[Piece]:
             f"utterance {networks.keys[0]}", cause, "Give --mdl or --times, or drop --runs"
         )
     is_wanted = (scored.confidence >= choice.least_confidence) != choice.least_reliable
+    start, end = scored.times
+    duration = networks.duration[networks.word_utterances]
+    is_wanted &= (start + end >= 0) & (start + end <= 2 * duration)  # A CTM's word may lie outside.
     # A reliable run also ends where words are probably missing.
     breaks = np.flatnonzero((scored.deletions > 0.5) & (not choice.least_reliable)) + 1
     firsts, stops = runs(is_wanted, ints(np.union1d(offsets, breaks)))
-    start, end = scored.times
     before, after = shifted(end, offsets, -1), shifted(start, offsets, 1, np.inf)
-    after = np.minimum(after, networks.duration[networks.word_utterances])
+    after = np.minimum(after, duration)
     start = np.maximum(start - _RUN_MARGIN, (start + before) / 2).clip(0)
-    end = np.minimum(end + _RUN_MARGIN, (end + after) / 2)
+    end = np.minimum(end + _RUN_MARGIN, (end + after) / 2).clip(max=duration)
     spellings = networks.vocabulary.spell(networks.words)
     errors, references = (np.r_[0, column.cumsum()] for column in scored.expected)
     return [

@@ -1,5 +1,6 @@
 """A CTM as input: a network with one word in each slot."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,13 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from kaldi_cnerr.columns import Column, ints, offsets_of
-from kaldi_cnerr.errors import InputError, blaming
+from kaldi_cnerr.errors import InputError, blaming, counted, some
 from kaldi_cnerr.readers.content import WRONG_LANG, Hints, ReadyNetworks
 from kaldi_cnerr.readers.ctm import Ctm, parse_ctm
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.readers.lang_dir import Lang
 from kaldi_cnerr.readers.slots import one_best
 from kaldi_cnerr.readers.spelling import number_words
+
+logger = logging.getLogger(__name__)
 
 _WORDS_AT_ONCE = 20_000
 
@@ -27,6 +30,7 @@ def read_one_best(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetwork
     ids, vocabulary = number_words(_spellings(ctm, hints.lang), hints.lang, frozenset(["<eps>"]))
     utterances = list(_utterances(ctm, hints.data))
     batch_of = offsets_of([len(rows) for _, rows, _, _ in utterances])[:-1] // _WORDS_AT_ONCE
+    strays: list[int] = []
     for indices in np.split(np.arange(len(utterances)), np.flatnonzero(np.diff(batch_of)) + 1):
         if not len(indices):
             continue
@@ -39,7 +43,20 @@ def read_one_best(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetwork
                 list(keys), vocabulary, offsets_of(sizes), *columns, np.repeat(origins, sizes)
             )
         known = {key: track for key, track in zip(keys, tracks, strict=True) if track}
-        yield ReadyNetworks(file, replace(networks, tracks=known))
+        networks = replace(networks, tracks=known)
+        if hints.data:
+            lengths = map(hints.data.durations.get, keys, networks.duration.tolist())
+            networks = replace(networks, duration=np.fromiter(lengths, float))
+            middle = start + ctm.duration[rows] / 2
+            strays += ctm.line[
+                rows[(middle < 0) | (middle > networks.duration[networks.word_utterances])]
+            ].tolist()
+        yield ReadyNetworks(file, networks)
+    if strays:
+        logger.warning(
+            f"{file}: {counted(len(strays), 'word')} outside the data's utterances, each given to "
+            f"the next one or the last; see line {some(sorted(strays))}"
+        )
 
 
 def _spellings(ctm: Ctm, lang: Lang | None) -> list[str]:

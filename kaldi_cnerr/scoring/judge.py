@@ -35,9 +35,9 @@ from kaldi_cnerr.scoring.sentences import (
     OPTIONAL,
     Sentences,
     Vocabulary,
-    case_pair,
     comparable,
     marked_vocabulary,
+    meaningful_case,
     plain_vocabulary,
 )
 
@@ -68,10 +68,11 @@ class Judgement:
 
 
 def judge(
-    ctm: str | Path, references: References, *, present_only: bool, case_sensitive: bool
+    ctm: str | Path, references: References, *, present_only: bool, case_sensitive: bool | None
 ) -> Judgement:
     """`present_only` leaves out the references with no hypothesis."""
     words = read_ctm(ctm)
+    is_undecided, case_sensitive = case_sensitive is None, bool(case_sensitive)
     speakers = references.speakers
     is_stm = isinstance(references, StmReferences)
     if isinstance(references, StmReferences):
@@ -83,8 +84,10 @@ def judge(
         assert isinstance(references, TextReferences)
         placing = place_in_text(words, references)
         is_scored, read_words = np.ones(len(speakers), bool), plain_vocabulary
-        if not case_sensitive and (pair := case_pair(words.vocabulary)):
-            logger.info(f"{ctm}: holds both {pair[0]} and {pair[1]}, so case counts")
+        if is_undecided and (pair := meaningful_case(words.vocabulary, references.vocabulary)):
+            logger.info(
+                f"{ctm}: holds both {pair[0]} and {pair[1]}, so case counts (see --fold-case)"
+            )
             case_sensitive = True
     if placing.absent:
         absent = counted(len(placing.absent), "reference")

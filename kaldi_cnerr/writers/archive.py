@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.readers.matrices import write_matrix
+from kaldi_cnerr.readers.streams import RSPECIFIER
 from kaldi_cnerr.text import encode
 from kaldi_cnerr.writers.output import is_stream, open_output
 
@@ -15,7 +16,7 @@ def archive_paths(name: str) -> tuple[str, str | None]:
     """`ark,scp:A,S` names both, and `ark:A` no script. A plain `x.ark` gets `x.scp` beside it."""
     if both := re.fullmatch(r"ark,scp:(.+),(.+)", name):
         return both[1], both[2]
-    if name.startswith("ark:") or is_stream(name):
+    if RSPECIFIER.fullmatch(name) or is_stream(name):
         return name.removeprefix("ark:"), None
     stem = name.removesuffix(".scp").removesuffix(".ark")
     return f"{stem}.ark" if name.endswith(".scp") else name, f"{stem}.scp"

@@ -15,6 +15,8 @@ from kaldi_cnerr.text import encode
 from kaldi_cnerr.writers.ctm_lines import format_lines
 
 _LINES_AT_ONCE = 1 << 16
+_MERE_ROUNDING = 50
+"""Milliseconds of overlap."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class CtmWords:
             end,
             networks.words,
             ints(np.rint(scored.confidence * 10_000)),
-            ints(np.rint(networks.posterior[networks.word_entries] * 10_000)),
+            ints(np.rint(np.nan_to_num(networks.posterior[networks.word_entries]) * 10_000)),
             networks.is_filler,
         )
 
@@ -88,7 +90,7 @@ class CtmWriter:
         self._spellings: list[str] = []
         self._latest: tuple[list[str], int] = [], 0  # A batch's spellings, and their place in ours.
         self._columns: list[list[Column]] = [[], [], [], [], []]
-        self.utterances = self.words = 0
+        self.utterances = self.words = self.shortened = 0
 
     def add(self, batch: CtmWords) -> None:
         segments = [place(key, self._data, batch.tracks.get(key)) for key in batch.keys]
@@ -116,7 +118,9 @@ class CtmWriter:
         order = np.lexsort((start, track))
         track, end = track[order], end[order]
         start = _rising(start[order], track)
-        np.minimum(end[:-1], start[1:], out=end[:-1], where=track[:-1] == track[1:])
+        is_followed = track[:-1] == track[1:]
+        self.shortened = int((is_followed & (end[:-1] - start[1:] > _MERE_ROUNDING)).sum())
+        np.minimum(end[:-1], start[1:], out=end[:-1], where=is_followed)
         duration = np.maximum(end - start, 1)
         prefixes = [b" ".join(names[index]) for index in ranked]
         is_used = np.bincount(word) > 0

@@ -8,11 +8,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.readers.streams import RSPECIFIER
 
 
 @contextmanager
 def open_output(name: str | Path) -> Iterator[BinaryIO]:
     """Write a file, or standard output for `-`. If anything fails, an earlier file is untouched."""
+    if isinstance(name, str) and (RSPECIFIER.fullmatch(name) or name.startswith("|")):
+        raise InputError(
+            name, "is a kind of wspecifier that cannot be used here", "Give a file name"
+        )
     output = _spooled(name) if is_stream(name) else _staged(Path(os.path.realpath(name)))
     with _explained(name), output as stream:
         yield stream

@@ -14,7 +14,8 @@ def format_sausages(networks: Networks, ids: Column) -> bytes:
     """`ids` gives each entry's word id. A slot's chosen word comes first, then the likeliest."""
     is_chosen = np.zeros(len(ids), bool)
     is_chosen[networks.chosen] = True
-    kept = np.flatnonzero(is_chosen | (networks.posterior > 1e-12))
+    # The rest of a one-best word's mass is unknown, and as a null arc it could outvote the word.
+    kept = np.flatnonzero(is_chosen | (networks.posterior > 1e-12) & networks.has_rivals)
     kept = kept[
         np.lexsort((-networks.posterior[kept], ~is_chosen[kept], networks.entry_slots[kept]))
     ]
@@ -28,7 +29,7 @@ def format_sausages(networks: Networks, ids: Column) -> bytes:
 def format_times(networks: Networks, frame_shift: float) -> bytes:
     """A pair for each slot, in frames: a word's own times, and for a null slot the gap."""
     times = np.zeros((len(networks.chosen), 2))
-    times[networks.word_slots] = np.column_stack(word_times(networks))
+    times[networks.word_slots] = np.column_stack(word_times(networks)).clip(0)
     is_null = np.ones(len(times), bool)
     is_null[networks.word_slots] = False
     for (first, stop), duration in zip(

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Write <out-dir>/ctm with plain posteriors and <out-dir>/ctm_calibrated with a model's, by utterance.
 # Usage: apply_calibration.sh [options] <data-dir> <lang-dir|graph-dir> <decode-dir> <calibration-dir> <out-dir>
+#   --apply-opts <options>        # what else the model needs, such as '--second-opinion CTM'
 #   --cmd <run.pl> --stage <0|1>  # 0: the jobs; 1: their merge
 # e.g.: local/cnerr/apply_calibration.sh data/test data/lang exp/chain/decode_test exp/chain/cal exp/chain/cal_test
 
 cmd=run.pl
 stage=0
+apply_opts=
 
 [ -f ./path.sh ] && . ./path.sh
 . parse_options.sh || exit 1
@@ -16,7 +18,8 @@ data=$1 lang=$2 decode=$3 calibration=$4 dir=$5
 
 require_files "$lang/words.txt" "$calibration/calibration.mdl"
 find_model "$decode"
+choose_scorer "$calibration"
 fan_out "$decode" "$dir/parts" "$dir/log/get_ctm" \
-  part --lang "$lang" --data "$data" --mdl "$mdl" --model "$calibration/calibration.mdl"
+  part --lang "$lang" --data "$data" --mdl "$mdl" "${scorer[@]}"
 
 "$cnerr" merge "${parts[@]}" --posteriors "$dir/ctm" -o "$dir/ctm_calibrated" > /dev/null

@@ -40,9 +40,9 @@ find_model() {
 # choose_scorer MODEL OPTION...: set $scorer to the arguments that score with MODEL, which is a file,
 # a calibration directory, 'built-in', or empty for the plain posterior. The options are the step's
 # defaults, which a trained model replaces.
-# shellcheck disable=SC2034
+# shellcheck disable=SC2034,SC2154
 choose_scorer() {
-  local model=$1
+  local model=$1 more
   shift
   [ ! -d "$model" ] || model=$model/calibration.mdl
   case $model in
@@ -50,6 +50,8 @@ choose_scorer() {
     built-in) scorer=("$@") ;;
     *) require_files "$model" && scorer=(--model "$model") ;;
   esac
+  read -r -a more <<< "$apply_opts"
+  scorer+=("${more[@]}")
 }
 
 # A line for the command, and one for each file that the jobs read: its size and its date.

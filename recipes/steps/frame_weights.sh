@@ -4,11 +4,13 @@
 #   --lang <dir>                  # else the one graph directory beside the decode, data/lang or lang
 #   --model <file|dir|built-in>   # (built-in); a trained model's settings replace --acwt
 #   --acwt <0.1>
+#   --apply-opts <options>        # what else the model needs, such as '--second-opinion CTM'
 #   --cmd <run.pl> --stage <0|1>  # 0: the jobs; 1: their merge
 # e.g.: local/cnerr/frame_weights.sh --model exp/chain/cal data/unsup exp/chain/decode_unsup exp/chain/weights
 
 cmd=run.pl
 stage=0
+apply_opts=
 acwt=0.1
 model=built-in
 lang=

@@ -5,11 +5,13 @@
 #   --min-lmwt <5> --max-lmwt <20> --beam <5>
 #   --use-segments <true|false>   # times and ids of the recordings, if there is a segments file
 #   --iter <final>                # the acoustic model
+#   --apply-opts <options>        # what else the model needs, such as '--second-opinion CTM'
 #   --cmd <run.pl> --stage <0|1>  # 0: the jobs; 1: their merge
 # e.g.: local/cnerr/get_ctm_conf.sh --model exp/chain/cal data/test data/lang exp/chain/decode_test
 
 cmd=run.pl
 stage=0
+apply_opts=
 min_lmwt=5
 max_lmwt=20
 use_segments=true

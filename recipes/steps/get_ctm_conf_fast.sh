@@ -4,11 +4,13 @@
 #   --model <file|dir|built-in>   # score with this, not the posterior, and with its settings
 #   --lmwt <10> --wip <0.0> --beam <5>
 #   --frame-shift <seconds>       # found beside the acoustic model if left out
+#   --apply-opts <options>        # what else the model needs, such as '--second-opinion CTM'
 #   --cmd <run.pl> --stage <0|1>  # 0: the jobs; 1: their merge
 # e.g.: local/cnerr/get_ctm_conf_fast.sh data/test data/lang exp/chain/decode_test exp/chain/ctm_test
 
 cmd=run.pl
 stage=0
+apply_opts=
 frame_shift=
 lmwt=
 wip=

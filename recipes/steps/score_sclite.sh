@@ -8,11 +8,13 @@
 #   --mode <all|present>            # with no stm: 'present' leaves out references with no lattice
 #   --language <english>            # for hubscr.pl, which applies the glm
 #   --iter <final>                  # the acoustic model
+#   --apply-opts <options>        # what else the model needs, such as '--second-opinion CTM'
 #   --cmd <run.pl> --stage <0|1|2>  # 0: the jobs; 1: their merge; 2: scoring
 # e.g.: local/cnerr/score_sclite.sh --model exp/chain/cal data/test data/lang exp/chain/decode_test
 
 cmd=run.pl
 stage=0
+apply_opts=
 min_lmwt=5
 max_lmwt=17
 word_ins_penalty=0.0,0.5,1.0
@@ -51,6 +53,14 @@ merge=("${parts[@]}" --data "$data" "${filters[@]}" -o "$ctm")
 if [ ! -f "$stm" ]; then
   stm=$work/stm suffix=.protected
   merge+=(--mode "$mode" --for-sclite "$data" "$lang" "$stm" "$ctm$suffix")
+elif [ -f local/wer_ref_filter ]; then
+  # The filter sees each segment's words after a made-up id, as it would in a text file.
+  fields='^[[:space:]]*(([^[:space:]]+[[:space:]]+){4}[^[:space:]]+([[:space:]]+<[^[:space:]]*>)?)(.*)'
+  grep -v -E '^[[:space:]]*(;;|$)' "$stm" > "$work/segments"
+  sed -E "s/$fields/utt\\4 /" "$work/segments" | local/wer_ref_filter | sed 's/^[^ ]*//' > "$work/words"
+  [ "$(wc -l < "$work/words")" = "$(wc -l < "$work/segments")" ] || die "local/wer_ref_filter loses lines."
+  { grep '^;;' "$stm" || true; sed -E "s/$fields/\\1/" "$work/segments" | paste -d ' ' - "$work/words"; } > "$work/stm"
+  stm=$work/stm
 fi
 "$cnerr" merge "${merge[@]}" > "$work/ctms" 2> >(grep -E 'warning:|error:' >&2)
 mapfile -t ctms < "$work/ctms"
