@@ -1,5 +1,6 @@
 """Train with CRFsuite, and take the weights out."""
 
+import re
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from kaldi_cnerr.model.encoding import CONTEXT, Design, Encoder
 _BIAS, _BIAS_VALUE = "bias", 5.0
 _NEVER = -30.0
 """The score of a label that training never saw."""
+_WEIGHT = re.compile(r"\(([01])\) (\S+) --> (\d+): (\S+)")
 _PARAMETERS = {
     # Any higher, and a feature whose values sum to less than it is dropped in silence.
     "feature.minfreq": -1e30,
@@ -34,6 +36,7 @@ class Trainer:
         self._label_count, self._is_chain = label_count, is_chain
         self._trainer = pycrfsuite.Trainer("lbfgs", _PARAMETERS, verbose=False)
         self._trainer.message = lambda _: None  # Its log parser trips on a label never predicted.
+        self._seen: set[int] = set()
         sees = [[step in term.context for step in CONTEXT] for term in encoder.terms]
         scales = [1.0] * len(encoder.curves) + [choice.scale for choice in encoder.choices]
         # By attribute and place in CONTEXT: what its value is multiplied by, and its name.
@@ -65,6 +68,7 @@ class Trainer:
         if not len(words := np.flatnonzero(labels >= 0)):
             return
         items, names = self.items(design, words), list(map(str, labels[words].tolist()))
+        self._seen.update(labels.tolist())
         length = len(items) if self._is_chain else 1
         for at in range(0, len(items), length):
             self._trainer.append(items[at : at + length], names[at : at + length], group)
@@ -78,19 +82,18 @@ class Trainer:
         self._trainer.train(str(path), without)
         tagger = pycrfsuite.Tagger()
         with tagger.open(str(path)):
-            learnt = tagger.info()
+            tagger.dump(f"{path}.txt")  # What `info()` parses, at several times the cost.
+        learnt = _WEIGHT.findall(Path(f"{path}.txt").read_text())
 
         count = self._label_count
         weights = np.zeros((self._gains.size, count))
-        bias = np.array([0.0 if str(label) in learnt.labels else _NEVER for label in range(count)])
+        bias = np.array([0.0 if label in self._seen else _NEVER for label in range(count)])
         transitions = np.zeros((count, count))
-        for (name, label), weight in learnt.state_features.items():
-            if name == _BIAS:
-                bias[int(label)] = weight * _BIAS_VALUE
+        for kind, source, label, weight in learnt:
+            if source == _BIAS:
+                bias[int(label)] = float(weight) * _BIAS_VALUE
             else:
-                weights[int(name), int(label)] = weight
-        for (before, label), weight in learnt.transitions.items():
-            transitions[int(before), int(label)] = weight
+                (transitions if kind == "1" else weights)[int(source), int(label)] = float(weight)
         return Crf(
             weights.reshape(-1, len(CONTEXT), count) * self._gains[..., None], bias, transitions
         )
