@@ -76,7 +76,9 @@ def _binary_pairs(data: bytes, at: int, first: str) -> tuple[Column, int]:
     pairs = np.frombuffer(data, layout, count, at + 5)
     if (pairs["a"] != 4).any():
         raise ValueError
-    return np.column_stack((pairs["first"], pairs["second"])).astype(float), at + 5 + pairs.nbytes
+    with np.errstate(invalid="ignore"):  # A NaN is refused later, with its place.
+        numbers = np.column_stack((pairs["first"], pairs["second"])).astype(float)
+    return numbers, at + 5 + pairs.nbytes
 
 
 def _binary_slots(data: bytes, at: int) -> tuple[tuple[list[int], Floats], int]:
