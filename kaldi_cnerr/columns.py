@@ -1,5 +1,6 @@
 """Ragged columns: group i of a flat array is `values[offsets[i]:offsets[i + 1]]`."""
 
+from dataclasses import fields
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,12 @@ def ints(values: ArrayLike) -> Ints:
 
 def floats(values: ArrayLike) -> Floats:
     return np.ascontiguousarray(values, np.float64)
+
+
+def columns_of(record: Any) -> dict[str, Column]:
+    """The fields of a dataclass that are arrays."""
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
 
 def offsets_of(sizes: ArrayLike) -> Ints:

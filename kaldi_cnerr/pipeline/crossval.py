@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats
+from kaldi_cnerr.columns import Column, Flags, Floats, kept_offsets
 from kaldi_cnerr.errors import InputError, counted
 from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.model.model import ERROR
@@ -18,7 +18,7 @@ from kaldi_cnerr.pipeline.teaching import Teaching
 from kaldi_cnerr.pipeline.training import fit_error_head, targets_for
 from kaldi_cnerr.progress import progress
 from kaldi_cnerr.scoring.labels import label
-from kaldi_cnerr.scoring.metrics import Tally, ratio
+from kaldi_cnerr.scoring.metrics import Tally, ratio, wer
 from kaldi_cnerr.scoring.segment_figures import segment_figures
 from kaldi_cnerr.scoring.summary import Score, summarise
 from kaldi_cnerr.segments import collapse
@@ -89,7 +89,7 @@ def _held_out(
 def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:
     notes, targets = examples.utterances, examples.targets[ERROR]
     is_target, said = targets >= 0, notes["said"].tolist()
-    offsets = np.searchsorted(np.flatnonzero(is_target), examples.offsets).astype(np.int32)
+    offsets = kept_offsets(examples.offsets, np.flatnonzero(is_target))
     heard = [
         [word for word, kept in zip(words, is_target[start:stop], strict=True) if kept]
         for words, (start, stop) in zip(notes["heard"], pairwise(examples.offsets), strict=True)
@@ -102,12 +102,15 @@ def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:
         ]
         return label(said, sentences).counts
 
-    def wer(is_flagged: Flags) -> float:
-        found = counts(is_flagged)
-        return 100 * ratio(found[1:].sum(), found[:3].sum())
-
     confidence, is_wrong = confidence[is_target], targets[is_target] > 0
     plain, tally = counts(np.zeros(len(is_wrong), bool)), Tally.of(confidence, is_wrong)
     score = summarise(plain, tally, threshold, 100 * ratio(is_wrong.sum(), len(is_wrong)))
-    segments = segment_figures(confidence, is_wrong, offsets, score.substituted, threshold, wer)
+    segments = segment_figures(
+        confidence,
+        is_wrong,
+        offsets,
+        score.substituted,
+        threshold,
+        lambda flags: wer(counts(flags)),
+    )
     return replace(score, nce=tally.nce(), segments=segments)

@@ -86,7 +86,6 @@ def _examples_of(
             "speaker": np.array([speakers.get(key, key) for key in networks.keys], object),
             "said": np.fromiter(said, object, len(said)),
             "heard": np.fromiter(heard, object, len(heard)),
-            "reference_words": truth.reference_words,
             "deleted": truth.deleted_words,
             "inserted": inserted,
         }

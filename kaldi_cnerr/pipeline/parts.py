@@ -5,8 +5,7 @@ from dataclasses import asdict, replace
 from itertools import pairwise
 from typing import TypeAlias
 
-import numpy as np
-
+from kaldi_cnerr.columns import columns_of
 from kaldi_cnerr.container import read_containers, write_container
 from kaldi_cnerr.errors import InputError, blaming, some
 from kaldi_cnerr.pipeline.applying import Scorer
@@ -41,9 +40,8 @@ def write_part(
     )
     with open_output(output) as stream:
         for settings, batch in batches:
-            arrays = {k: v for k, v in vars(batch).items() if isinstance(v, np.ndarray)}
             meta = asdict(settings or Settings()), batch.keys, batch.tracks, batch.spellings
-            write_container(stream, KIND, VERSION, meta, arrays)
+            write_container(stream, KIND, VERSION, meta, columns_of(batch))
 
 
 def read_parts(paths: Sequence[str]) -> Merged:

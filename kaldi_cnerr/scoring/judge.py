@@ -22,7 +22,7 @@ from kaldi_cnerr.errors import InputError, blaming, counted, some
 from kaldi_cnerr.readers.ctm import Ctm, read_ctm
 from kaldi_cnerr.scoring.align import align
 from kaldi_cnerr.scoring.labels import TOO_LONG
-from kaldi_cnerr.scoring.metrics import ratio
+from kaldi_cnerr.scoring.metrics import wer
 from kaldi_cnerr.scoring.placing import Placing, place_in_stm, place_in_text
 from kaldi_cnerr.scoring.references import (
     References,
@@ -155,7 +155,7 @@ def _judge(
         found = _judge(unrated, shorter, references, vocabulary, speakers, is_scored).counts.sum(
             axis=0
         )
-        return 100 * ratio(found[1:].sum(), found[:3].sum())
+        return wer(found)
 
     return Judgement(
         list(index), counts, confidence, is_wrong[is_rated], sayer[is_rated], offsets, collapsed_wer

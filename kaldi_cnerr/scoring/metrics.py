@@ -16,6 +16,11 @@ def ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else math.nan
 
 
+def wer(counts: Column) -> float:
+    """In percent, from the correct, substituted, deleted and inserted words."""
+    return 100 * ratio(counts[1:].sum(), counts[:3].sum())
+
+
 @dataclass(frozen=True)
 class Tally:
     """How many words are right and wrong at each confidence. Tallies of one scale add up.
@@ -104,7 +109,3 @@ class Tally:
             return math.nan
         level = enough[recalls[enough].argmax() if recall is None else 0]
         return float(self.levels[level + 1]) if level + 1 < len(self.levels) else 1 + 1e-4
-
-
-def nce(confidence: Floats, is_wrong: Flags) -> float:
-    return Tally.of(confidence, is_wrong).nce()

@@ -7,7 +7,7 @@ import numpy as np
 
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.scoring.judge import Judgement
-from kaldi_cnerr.scoring.metrics import Tally, ratio
+from kaldi_cnerr.scoring.metrics import Tally, ratio, wer
 from kaldi_cnerr.scoring.segment_figures import SegmentFigures
 
 RESAMPLES = 1000
@@ -60,7 +60,7 @@ def summarise(counts: Column, tally: Tally, threshold: float, accept_all: float)
         substituted,
         deleted,
         inserted,
-        wer=100 * ratio(substituted + deleted + inserted, references),
+        wer=wer(counts),
         nce=_nce(counts, tally),
         threshold=threshold,
         cer=tally.cer(threshold),
@@ -137,8 +137,9 @@ def _resample(judged: Judgement, threshold: float, speakers: list[str]) -> Colum
         times = np.bincount(draw, minlength=len(speakers)).astype(float)[own]
         cells = np.bincount(cell, times[judged.speaker[known]], 2 * len(levels))
         tally, counts = Tally(levels, cells[0::2], cells[1::2]), times @ judged.counts
-        wer = 100 * ratio(counts[1:].sum(), counts[:3].sum())
-        figures.append((wer, _nce(counts, tally), tally.cer(threshold), tally.average_precision()))
+        figures.append(
+            (wer(counts), _nce(counts, tally), tally.cer(threshold), tally.average_precision())
+        )
     return np.array(figures)
 
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, spans
+from kaldi_cnerr.columns import Column, Flags, Ints, columns_of, ints, offsets_of, spans
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.readers.data_dir import DataDir, place
 from kaldi_cnerr.scored import Scored
@@ -77,7 +77,7 @@ class CtmWords:
         return replace(batch, spellings=spellings, word=word, start=start, end=end)
 
     def take(self, words: Column) -> "CtmWords":
-        columns = {k: v[words] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        columns = {name: column[words] for name, column in columns_of(self).items()}
         return replace(self, **columns)  # type: ignore[arg-type]
 
 

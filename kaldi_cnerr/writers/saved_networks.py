@@ -1,11 +1,11 @@
 """Save networks whole, for `readers.saved_networks`."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, ints
+from kaldi_cnerr.columns import Column, columns_of, ints
 from kaldi_cnerr.container import write_container
 from kaldi_cnerr.network import Networks, Pronunciations
 from kaldi_cnerr.readers.saved_networks import KIND, VERSION
@@ -33,5 +33,4 @@ def write_networks(stream: BinaryIO, networks: Networks, settings: Settings | No
 
 
 def _columns(prefix: str, record: Networks | Pronunciations) -> dict[str, Column]:
-    values = {prefix + field.name: getattr(record, field.name) for field in fields(record)}
-    return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+    return {prefix + name: column for name, column in columns_of(record).items()}
