@@ -1,5 +1,6 @@
 """Give each word a confidence."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.settings import Binding, Settings
 
+logger = logging.getLogger(__name__)
+
 Result = TypeVar("Result")
 
 LEAST_DOUBT = 1e-4
@@ -30,6 +33,9 @@ class Scorer:
 
     models: list[Model]
     companions: Companions
+    name: str
+    """As a message has it."""
+    is_built_in: bool
     errors_only: bool = False
     """Leave out the heads that a CTM has no place for."""
 
@@ -44,6 +50,7 @@ class Scorer:
         vary: Callable[[Settings], list[Settings]] | None = None,
     ) -> Iterator[tuple[Settings | None, Result]]:
         """Score a corpus. `then` runs on the worker threads too."""
+        logger.info(f"scoring with {self.name}")
         own = self.models[0].aids if self.models else Aids()
         with self.companions.added_to(own, corpus.data) as aids:
             yield from corpus.sweep(
@@ -102,8 +109,11 @@ def choose_scorer(
         raise InputError("--posterior", "cannot go with --model", "Give one of the two")
     if model is None:
         models = [] if posterior else load_built_in()
+        name = "the plain posterior" if posterior else "the built-in model"
+    elif isinstance(model, Model):
+        models, name = [model], "the model"
     else:
-        models = [model if isinstance(model, Model) else load_model(model)]
+        models, name = [load_model(model)], f"the model {model}"
     families, companions = models[0].families if models else set(), {}
     for family, option in OPTION_OF_FAMILY.items():
         value, flag = given.get(option), flag_of(option)
@@ -112,9 +122,8 @@ def choose_scorer(
         if option in Companions.__annotations__:
             companions[option] = value
             if value is None and family in families:
-                name = "the model" if isinstance(model, Model) else model
                 raise InputError(name, f"was trained with {flag}", "Give that for this speech too")
         elif value is not None:
             moved = replace(getattr(models[0].aids, family), name=str(value))
             models = [replace(models[0], aids=replace(models[0].aids, **{family: moved}))]
-    return Scorer(models, Companions(**companions))
+    return Scorer(models, Companions(**companions), name, model is None and not posterior)
