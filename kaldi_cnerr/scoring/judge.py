@@ -21,6 +21,7 @@ from kaldi_cnerr.columns import (
 from kaldi_cnerr.errors import InputError, blaming, counted, some
 from kaldi_cnerr.readers.ctm import Ctm, read_ctm
 from kaldi_cnerr.scoring.align import align
+from kaldi_cnerr.scoring.case import case_counts, comparable
 from kaldi_cnerr.scoring.labels import TOO_LONG
 from kaldi_cnerr.scoring.metrics import wer
 from kaldi_cnerr.scoring.placing import Placing, place_in_stm, place_in_text
@@ -35,9 +36,7 @@ from kaldi_cnerr.scoring.sentences import (
     OPTIONAL,
     Sentences,
     Vocabulary,
-    comparable,
     marked_vocabulary,
-    meaningful_case,
     plain_vocabulary,
 )
 
@@ -84,10 +83,8 @@ def judge(
         assert isinstance(references, TextReferences)
         placing = place_in_text(words, references)
         is_scored, read_words = np.ones(len(speakers), bool), plain_vocabulary
-        if is_undecided and (pair := meaningful_case(words.vocabulary, references.vocabulary)):
-            logger.info(
-                f"{ctm}: holds both {pair[0]} and {pair[1]}, so case counts (see --fold-case)"
-            )
+        if is_undecided and case_counts(words.vocabulary, references.vocabulary):
+            logger.info(f"{ctm}: tells words apart by case, so case counts (see --fold-case)")
             case_sensitive = True
     if placing.absent:
         absent = counted(len(placing.absent), "reference")
@@ -98,7 +95,8 @@ def judge(
             raise InputError(ctm, "has no words, so no reference is present", "Use --mode all")
         is_scored = is_scored & ~placing.is_absent
     spellings = [*references.vocabulary, *words.vocabulary, "@", _NO_SUCH_WORD]
-    vocabulary = read_words([comparable(word, case_sensitive, is_stm) for word in spellings])
+    as_sclite = is_stm and is_undecided
+    vocabulary = read_words([comparable(word, case_sensitive, as_sclite) for word in spellings])
     with blaming(references.path, TOO_LONG):
         return _judge(words, placing, references, vocabulary, speakers, is_scored)
 

@@ -1,14 +1,14 @@
-"""Sentences and words as the aligner takes them, and which words count as the same."""
+"""Sentences and words as the aligner takes them."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from unicodedata import normalize
 
 import numpy as np
 
 from kaldi_cnerr.columns import Column, Floats, Ints, ints, offsets_of, spans
-from kaldi_cnerr.text import decode, encode, is_utf8
+from kaldi_cnerr.scoring.case import comparable as comparable
+from kaldi_cnerr.text import encode
 
 OPEN, OR, CLOSE = -1, -2, -3
 """The tokens around and between alternatives. No alternative is empty."""
@@ -39,15 +39,6 @@ class Vocabulary:
     """Of inserting or deleting the word."""
     letters: Column
     letter_offsets: Ints
-
-
-def comparable(word: str, case_sensitive: bool, as_sclite: bool = False) -> str:
-    """Two words are the same if this is. sclite folds the case of ASCII letters alone."""
-    if not word.isascii():
-        if as_sclite or not is_utf8(word):
-            return normalize("NFC", word if case_sensitive else decode(encode(word).lower()))
-        return normalize("NFC", word if case_sensitive else word.lower())
-    return word if case_sensitive else word.lower()
 
 
 def case_pair(words: Sequence[str]) -> tuple[str, str] | None:
