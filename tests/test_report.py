@@ -251,3 +251,19 @@ def test_the_same_input_gives_the_same_bytes(report):
 def test_a_missing_library_is_named_first(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "jinja2", None)
     cli("report", "absent", "-o", "page.html").fails_with("jinja2", "[report]")
+
+
+def test_the_page_names_its_model_and_only_a_trained_one_expects_an_error_rate(
+    report, visit, model
+):
+    given = DECODE, "--lang", LANG, "--data", EXAMPLE / "data/test"
+    for options, name, expects in [
+        ([], "the built-in model", False),
+        (["--posterior"], "the plain posterior", False),
+        (["--model", model], f"the model {Path(model).name}", True),
+    ]:
+        report(*given, *options)
+        page = visit()
+        assert texts(page, "#model bdi") == [name]
+        assert ("expected" in page.text_content("body").lower()) == expects
+        assert len(texts(page, "thead tr:last-child th")) == len(texts(page, "tfoot tr > *"))

@@ -17,7 +17,8 @@ def table(path):
 
 def validate(directory):
     """Kaldi's own check if KALDI_ROOT is set, and its main rules in any case."""
-    tables = {path.name: table(path) for path in Path(directory).iterdir()}
+    paths = (path for path in Path(directory).iterdir() if path.name not in ("stm", "glm"))
+    tables = {path.name: table(path) for path in paths}
     assert all(list(rows) == sorted(rows) for rows in tables.values())
     speakers = tables["utt2spk"]
     assert list(speakers.values()) == sorted(speakers.values())
@@ -27,7 +28,7 @@ def validate(directory):
         assert {row.split()[0] for row in tables["segments"].values()} == set(tables["wav.scp"])
     if root := os.environ.get("KALDI_ROOT"):
         shell(
-            f"utils/validate_data_dir.sh --no-feats {Path(directory).resolve()}",
+            f"utils/validate_data_dir.sh --no-feats --non-print {Path(directory).resolve()}",
             cwd=f"{root}/egs/wsj/s5",
         )
     return tables
@@ -95,11 +96,26 @@ def test_ids_that_do_not_sort_by_speaker_are_prefixed(select, example):
     assert all(key.startswith(speaker) for key, speaker in validate("out")["utt2spk"].items())
 
 
-def test_only_an_untouched_selection_is_replaced(select):
-    select("--hours=1")
-    Path("out/notes").write_text("mine")
-    select("--hours=1").fails_with("did not write")
-    assert Path("out/notes").exists()
+@pytest.mark.parametrize(
+    ("flags", "name"), [([], "the built-in model"), (["--posterior"], "the plain posterior")]
+)
+def test_without_a_trained_model_lattices_are_ranked_but_get_no_wer(cli, example, flags, name):
+    command = "select", DECODE, "--lang", LANG, "--data", example / "data/test", *flags, "-o", "out"
+    for limit in "--max-wer=20", "--min-wer=0":
+        cli(*command, limit).fails_with("cannot know your recogniser's WER")
+    assert not Path("out").exists()
+    printed = cli(*command, "--hours=0.02", "--least-reliable").out
+    assert name in printed and "WER %" not in printed
+    high = true_wer("out")
+    found = json.loads(cli(*command, "--hours=0.02", "--json").out)
+    assert found["model"] == name
+    assert found["kept"]["wer"] is found["whole"]["wer"] is None
+    assert not Path("out/utt2wer").exists()
+    assert true_wer("out") + 20 < high
+
+
+def test_a_trained_model_is_named(select, model):
+    assert select("--hours=1")["model"] == f"the model {model}"
 
 
 def test_runs_are_cut_from_the_recording(cli):

@@ -37,4 +37,4 @@ def run(arguments: Namespace) -> None:
     check_libraries()
     limits = Limits(arguments.max_utterances, arguments.max_words, arguments.audio_mb)
     scorer, corpus = reading.scorer_of(arguments), reading.corpus_of(arguments)
-    write_report(scorer, corpus, arguments.output, limits, arguments.threshold)
+    write_report(scorer, corpus, arguments.output, limits, arguments.threshold, arguments.model)

@@ -1,8 +1,10 @@
 """Write a data directory of the speech whose transcripts are most reliable, or least.
 
-Its text is the hypothesis. The estimated WER, which needs no references, includes deletions.
+Its text is the hypothesis. No references are needed. To estimate a WER, and so for --max-wer and
+--min-wer, give a --model trained on your recogniser. The built-in model only ranks.
 """
 
+import math
 from argparse import ArgumentParser, Namespace
 
 from kaldi_cnerr.cli import reading
@@ -42,7 +44,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from dataclasses import asdict
 
-    from kaldi_cnerr.pipeline.selecting import Choice, select
+    from kaldi_cnerr.pipeline.selecting import SelectOptions, select
+    from kaldi_cnerr.text import legible
     from kaldi_cnerr.writers.table import figure, format_json, format_table
 
     limits = arguments.max_wer, arguments.min_wer, arguments.hours
@@ -50,16 +53,24 @@ def run(arguments: Namespace) -> None:
         raise InputError("select", "has no limit", "Give --max-wer, --min-wer, --hours or --runs")
     if arguments.threshold is not None and not arguments.runs:
         raise InputError("--threshold", "is for --runs", "Leave it out")
-    choice = Choice(
+    options = SelectOptions(
         *limits, arguments.least_reliable, arguments.runs, arguments.threshold, arguments.min_words
     )
     scorer = reading.scorer_of(arguments)
-    kept, whole = select(reading.corpus_of(arguments), scorer, choice, arguments.output)
+    kept, whole = select(reading.corpus_of(arguments), scorer, options, arguments.output)
+    model = legible(scorer.name)
     if arguments.json:
-        print(format_json({"kept": asdict(kept), "whole": asdict(whole)}))
+        print(format_json({"model": model, "kept": asdict(kept), "whole": asdict(whole)}))
         return
-    rows = [
-        [name, str(e.utterances), figure(e.hours, 3), str(e.words), figure(e.wer, 2)]
-        for name, e in (("kept", kept), ("whole set", whole))
-    ]
-    print(format_table([["", "utterances", "hours", "words", "estimated WER %"], *rows]))
+    rows = [["", "utterances", "hours", "words", "estimated WER %"]]
+    for name, totals in ("kept", kept), ("whole set", whole):
+        hours, wer = figure(totals.hours, 3), figure(totals.wer, 2)
+        rows.append([name, str(totals.utterances), hours, str(totals.words), wer])
+    if math.isnan(whole.wer):
+        rows = [row[:-1] for row in rows]
+        note = f"Ranked by {model}, which cannot estimate a WER."
+    elif scorer.models:
+        note = f"Estimated by {model}."
+    else:
+        note = f"Estimated by {model}: the input's own confidences, which must be calibrated."
+    print(format_table(rows), note, sep="\n")

@@ -9,6 +9,7 @@ import numpy as np
 from kaldi_cnerr.errors import counted
 from kaldi_cnerr.extras import import_extra
 from kaldi_cnerr.pipeline.applying import Scorer
+from kaldi_cnerr.pipeline.calibration import is_calibrated
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.pipeline.marking import Marker
 from kaldi_cnerr.pipeline.writing import sum_up
@@ -35,16 +36,23 @@ def check_libraries() -> None:
 
 
 def write_report(
-    scorer: Scorer, corpus: Corpus, output: str | Path, limits: Limits, threshold: float
+    scorer: Scorer,
+    corpus: Corpus,
+    output: str | Path,
+    limits: Limits,
+    threshold: float,
+    model_path: str | None,
 ) -> None:
-    from kaldi_cnerr.writers.report.page import format_page
+    from kaldi_cnerr.writers.report.page import Heading, format_page
 
     data = corpus.data
     marker = Marker(corpus) if data and (data.path / "text").exists() else None
     figures = Figures(data.speakers if data else {}, has_model=bool(scorer.models))
     shortlist, sound = Shortlist(limits.utterances, limits.words), Sound(data, limits.audio_mb)
+    calibrated = True
     with open_output(output) as stream:
         for batch in scorer.stream(corpus, lambda scored: _marked(scored, marker)):
+            calibrated &= is_calibrated(scorer, batch.scored.networks)
             figures.add(batch)
             shortlist.add(batch)
         entries = shortlist.ranked()
@@ -52,9 +60,9 @@ def write_report(
             for entry in entries:
                 sound.add(entry)
                 advance(1)
-        title = ", ".join(_short_name(source.name) for source in corpus.inputs[:3])
-        title += ", ..." * (len(corpus.inputs) > 3)
-        stream.writelines(format_page(title, entries, figures, sound, data, threshold))
+        model = scorer.name if model_path is None else f"the model {_short_name(model_path)}"
+        heading = Heading(_title(corpus), model, calibrated)
+        stream.writelines(format_page(heading, entries, figures, sound, data, threshold))
     if marker and (lacking := figures.utterances - figures.referenced):
         logger.warning(
             f"{marker.data.path / 'text'}: no reference for {counted(lacking, 'utterance')}, "
@@ -71,6 +79,11 @@ def _marked(scored: Scored, marker: Marker | None) -> Marked:
     references = marker.data.references if marker else {}
     has_reference = np.array([key in references for key in scored.networks.keys], bool)
     return Marked(scored, marker.mark(scored.networks)[0] if marker else None, has_reference)
+
+
+def _title(corpus: Corpus) -> str:
+    names = [_short_name(source.name) for source in corpus.inputs]
+    return ", ".join(names if len(names) <= 3 else [*names[:3], "..."])
 
 
 def _short_name(name: str) -> str:

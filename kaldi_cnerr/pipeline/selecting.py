@@ -8,6 +8,7 @@ import numpy as np
 from kaldi_cnerr.columns import ints, reduce_groups, runs, shifted
 from kaldi_cnerr.errors import InputError, counted
 from kaldi_cnerr.pipeline.applying import Scorer
+from kaldi_cnerr.pipeline.calibration import is_calibrated
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.scoring.metrics import ratio
@@ -20,7 +21,7 @@ _RUN_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
-class Choice:
+class SelectOptions:
     max_wer: float | None = None
     min_wer: float | None = None
     hours: float | None = None
@@ -30,67 +31,87 @@ class Choice:
     min_words: int | None = None
 
     @property
-    def least_confidence(self) -> float:
-        """Of a word in a reliable run."""
-        return (0.5 if self.least_reliable else 0.9) if self.threshold is None else self.threshold
+    def run_threshold(self) -> float:
+        if self.threshold is not None:
+            return self.threshold
+        return 0.5 if self.least_reliable else 0.9
 
     @property
     def fewest_words(self) -> int:
-        usual = 0 if self.least_reliable else 3 if self.by_runs else 1
-        return usual if self.min_words is None else max(self.min_words, not self.least_reliable)
+        if self.least_reliable:
+            return self.min_words or 0
+        if self.min_words is None:
+            return 3 if self.by_runs else 1
+        return max(self.min_words, 1)  # An empty transcript is never a reliable one.
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Totals:
     utterances: int
     hours: float
     words: int
     wer: float
+    """An estimate, in percent, or NaN if there is none."""
 
     @staticmethod
-    def of(pieces: list[Piece]) -> "Estimate":
-        wer = 100 * ratio(sum(p.errors for p in pieces), sum(p.reference_words for p in pieces))
+    def of(pieces: list[Piece], with_wer: bool) -> "Totals":
         hours = sum(piece.seconds for piece in pieces) / 3600
-        return Estimate(len(pieces), hours, sum(len(piece.words) for piece in pieces), wer)
+        words = sum(len(piece.words) for piece in pieces)
+        errors = sum(piece.errors for piece in pieces)
+        reference_words = sum(piece.reference_words for piece in pieces)
+        wer = 100 * ratio(errors, reference_words) if with_wer else np.nan
+        return Totals(len(pieces), hours, words, wer)
 
 
 def select(
-    corpus: Corpus, scorer: Scorer, choice: Choice, output: str
-) -> tuple[Estimate, Estimate]:
-    """Write a data directory. Return the estimates for what was kept and for the whole input."""
+    corpus: Corpus, scorer: Scorer, options: SelectOptions, output: str
+) -> tuple[Totals, Totals]:
+    """Write a data directory. Return the totals of what was kept and of the whole input."""
     data = corpus.data
     if data is None:
         raise InputError("--data", "is needed for the audio and speakers", "Give a data directory")
     check_replaceable(output, data)
 
-    def pieces_of(scored: Scored) -> tuple[list[Piece], list[Piece]]:
+    utterances, candidates, with_wer = [], [], True
+    for scored in scorer.stream(corpus, lambda scored: scored):
+        if not is_calibrated(scorer, scored.networks):
+            _refuse_wer_limits(options, scorer)
+            with_wer = False
         whole = _utterances(scored, data.durations)
-        return whole, _runs(scored, choice) if choice.by_runs else whole
-
-    batches = list(scorer.stream(corpus, pieces_of))
-    everything, candidates = ([p for batch in batches for p in batch[side]] for side in (0, 1))
-    if not choice.least_reliable and (wordless := sum(not piece.words for piece in everything)):
+        utterances += whole
+        candidates += _runs(scored, options) if options.by_runs else whole
+    wordless = sum(not utterance.words for utterance in utterances)
+    if wordless and not options.least_reliable:
         logger.warning(f"{counted(wordless, 'utterance')} with no words cannot be selected")
-    if not (kept := _chosen(candidates, choice)):
-        count = counted(len(candidates), "run" if choice.by_runs else "utterance")
+    if not (kept := _within_limits(candidates, options)):
+        count = counted(len(candidates), "run" if options.by_runs else "utterance")
         raise InputError(output, f"none of the {count} qualifies", "Loosen the limits")
-    write_data_dir(output, kept, data)
-    return Estimate.of(kept), Estimate.of(everything)
+    write_data_dir(output, kept, data, with_wer)
+    return Totals.of(kept, with_wer), Totals.of(utterances, with_wer)
 
 
-def _chosen(pieces: list[Piece], choice: Choice) -> list[Piece]:
-    low, high = choice.min_wer or 0, np.inf if choice.max_wer is None else choice.max_wer
+def _refuse_wer_limits(options: SelectOptions, scorer: Scorer) -> None:
+    for flag, limit in ("--max-wer", options.max_wer), ("--min-wer", options.min_wer):
+        if limit is not None:
+            cause = f"{scorer.name} can rank speech, but cannot know your recogniser's WER"
+            raise InputError(flag, cause, "Give a --model trained on it, or select by --hours")
+
+
+def _within_limits(pieces: list[Piece], options: SelectOptions) -> list[Piece]:
+    low = options.min_wer or 0
+    high = np.inf if options.max_wer is None else options.max_wer
     ranked = sorted(
-        (p for p in pieces if low <= p.wer <= high and len(p.words) >= choice.fewest_words),
-        key=lambda piece: (-piece.wer if choice.least_reliable else piece.wer, piece.key),
+        (p for p in pieces if low <= p.wer <= high and len(p.words) >= options.fewest_words),
+        key=lambda piece: (-piece.wer if options.least_reliable else piece.wer, piece.key),
     )
-    if choice.hours is None:
+    if options.hours is None:
         return ranked
-    if np.isnan(seconds := np.cumsum([piece.seconds for piece in ranked])).any():
+    seconds = np.cumsum([piece.seconds for piece in ranked])
+    if np.isnan(seconds).any():
         raise InputError(
             "--hours", "the input has no times", "Give --times, or a utt2dur in --data"
         )
-    return ranked[: np.searchsorted(seconds, 3600 * choice.hours + 1e-6)]
+    return ranked[: np.searchsorted(seconds, 3600 * options.hours + 1e-6)]
 
 
 def _utterances(scored: Scored, durations: dict[str, float]) -> list[Piece]:
@@ -104,20 +125,24 @@ def _utterances(scored: Scored, durations: dict[str, float]) -> list[Piece]:
     return list(map(Piece, networks.keys, networks.sentences(), seconds, errors, references))
 
 
-def _runs(scored: Scored, choice: Choice) -> list[Piece]:
+def _runs(scored: Scored, options: SelectOptions) -> list[Piece]:
     networks, offsets = scored.networks, scored.networks.word_offsets
     if not networks.times_are_exact:
         cause = "runs are cut by word times, and this input has no exact ones"
         raise InputError(
             f"utterance {networks.keys[0]}", cause, "Give --mdl or --times, or drop --runs"
         )
-    is_wanted = (scored.confidence >= choice.least_confidence) != choice.least_reliable
+    is_reliable = scored.confidence >= options.run_threshold
+    if options.least_reliable:
+        is_wanted, breaks = ~is_reliable, offsets
+    else:  # A reliable run also ends where words are probably missing.
+        after_deletions = np.flatnonzero(scored.deletions > 0.5) + 1
+        is_wanted, breaks = is_reliable, ints(np.union1d(offsets, after_deletions))
     start, end = scored.times
     duration = networks.duration[networks.word_utterances]
     is_wanted &= (start + end >= 0) & (start + end <= 2 * duration)  # A CTM's word may lie outside.
-    # A reliable run also ends where words are probably missing.
-    breaks = np.flatnonzero((scored.deletions > 0.5) & (not choice.least_reliable)) + 1
-    firsts, stops = runs(is_wanted, ints(np.union1d(offsets, breaks)))
+    firsts, stops = runs(is_wanted, breaks)
+    # Each word takes the margin, but no more than half of the pause beside it.
     before, after = shifted(end, offsets, -1), shifted(start, offsets, 1, np.inf)
     after = np.minimum(after, duration)
     start = np.maximum(start - _RUN_MARGIN, (start + before) / 2).clip(0)

@@ -1,36 +1,47 @@
-"""A Kaldi data directory of some utterances of another, or of parts of them."""
+"""A Kaldi data directory of some utterances of another, or of runs of words within them."""
 
 import logging
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.errors import InputError, some
 from kaldi_cnerr.readers.data_dir import DataDir, place
-from kaldi_cnerr.readers.tables import read_text
+from kaldi_cnerr.readers.tables import keyed, parse_rows, read_text
 from kaldi_cnerr.text import decode, encode
+from kaldi_cnerr.writers.checksums import CHECKSUMS, changed_files, record_checksums
 from kaldi_cnerr.writers.output import open_directory
+from kaldi_cnerr.writers.utterance_ids import made_unique, sortable_by_speaker
 
 logger = logging.getLogger(__name__)
 
-_ESTIMATES = "utt2wer"
-_BY_UTTERANCE = ("segments", "utt2dur", "feats.scp", "vad.scp", "utt2num_frames", "utt2lang")
-_BY_SPEAKER = ("spk2gender", "cmvn.scp")
+Table = dict[str, str]
+"""The rest of each line, by its first field."""
+
+_BY_UTTERANCE = ("utt2lang", "utt2uniq", "utt2warp")
+_BY_SPEAKER = ("spk2gender", "spk2warp")
 _BY_RECORDING = ("wav.scp", "reco2file_and_channel", "reco2dur")
-_WRITTEN = {"text", "utt2spk", "spk2utt", "frame_shift", _ESTIMATES}.union(
-    _BY_UTTERANCE, _BY_SPEAKER, _BY_RECORDING
-)
+_COPIED = ("glm",)
+# These describe an utterance's extent or its features, so they do not hold for a run.
+_WHOLE_BY_UTTERANCE = ("segments", "utt2dur", "feats.scp", "vad.scp", "utt2num_frames")
+_WHOLE_BY_SPEAKER = ("cmvn.scp",)
+_WHOLE_COPIED = ("frame_shift",)
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
+    """An utterance, or a run of its words."""
+
     key: str
+    """The utterance's id in the source."""
     words: list[str]
     seconds: float
     errors: float
     """Expected, as are the reference words."""
     reference_words: float
     start: float | None = None
-    """Seconds into the utterance, if it is only a part of it."""
+    """Of a run, in seconds from the start of the utterance."""
 
     @property
     def wer(self) -> float:
@@ -42,81 +53,167 @@ class Piece:
 
 
 def check_replaceable(output: str, source: DataDir) -> None:
-    """Only an earlier selection, untouched, may be replaced."""
-    path = Path(output)
+    """Refuse all but a new or empty directory, or an earlier selection exactly as it was left."""
+    path, remedy = Path(output), "Give a new directory, or move this one away"
     if not path.exists():
         return
-    names = {file.name for file in path.iterdir()} if path.is_dir() else {path.name}
-    is_ours = _ESTIMATES in names and names <= _WRITTEN
-    if is_ours:
-        written = (path / _ESTIMATES).stat().st_mtime
-        is_ours = all((path / name).stat().st_mtime <= written for name in names)
-    if (names and not is_ours) or path.samefile(source.path):
-        raise InputError(output, "holds files that select did not write", "Give a new directory")
+    if not path.is_dir():
+        raise InputError(output, "is not a directory", "Give a new directory")
+    inputs = [Path(os.path.realpath(each)) for each in (source.path, *source.path.iterdir())]
+    if path.samefile(source.path) or any(f.is_file() and path.samefile(f.parent) for f in inputs):
+        raise InputError(output, "holds the files of --data", "Give a new directory")
+    if not any(path.iterdir()):
+        return
+    if not (path / CHECKSUMS).is_file():
+        cause = f"has no {CHECKSUMS}, so it may hold work that select did not write"
+        raise InputError(output, cause, remedy)
+    if changed := changed_files(path):
+        raise InputError(output, f"has changes that select did not write: {some(changed)}", remedy)
 
 
-def write_data_dir(output: str, pieces: list[Piece], source: DataDir) -> None:
-    if source.speakers and (
-        stray := next((p for p in pieces if p.key not in source.speakers), None)
-    ):
-        remedy = "Give --data the directory that was decoded"
-        raise InputError(source.path / "utt2spk", f"has no utterance {stray.key}", remedy)
+def write_data_dir(output: str, pieces: list[Piece], source: DataDir, with_wer: bool) -> None:
+    """The pieces are all whole utterances, or all runs."""
     named = _named(pieces, source)
-    speakers = {name: source.speakers.get(piece.key, name) for name, piece in named.items()}
-    utterances: dict[str, list[str]] = {}
-    for name in named:
-        utterances.setdefault(speakers[name], []).append(name)
-    tables = {
-        "text": {name: " ".join(piece.words) for name, piece in named.items()},
-        "utt2spk": speakers,
-        "spk2utt": {speaker: " ".join(names) for speaker, names in utterances.items()},
-    }
-    origins = {name: piece.key for name, piece in named.items()}
-    places = {name: place(piece.key, source) for name, piece in named.items()}
-    if is_cut := pieces[0].start is not None:
-        starts = {name: places[name].start + (piece.start or 0) for name, piece in named.items()}
-        tables["segments"] = {
-            name: f"{places[name].recording} {start:.3f} {start + named[name].seconds:.3f}"
-            for name, start in starts.items()
-        }
-    else:
-        tables |= _subsets(source, _BY_UTTERANCE, origins)
-        tables |= _subsets(source, _BY_SPEAKER[1:], {name: name for name in utterances})
-    tables |= _subsets(source, _BY_SPEAKER[:1], {name: name for name in utterances})
-    recordings = {each.recording: each.recording for each in places.values()}
-    tables |= _subsets(source, _BY_RECORDING, recordings if "segments" in tables else origins)
-    if "wav.scp" not in tables:
-        logger.warning(f"{source.path} has no wav.scp, so neither has {output}")
-    tables[_ESTIMATES] = {name: f"{piece.wer:.2f}" for name, piece in named.items()}
+    are_runs = pieces[0].start is not None
+    recordings = _recordings(named, source, are_runs)
+    tables = _utterance_tables(named, source, are_runs) | _cut(source, _BY_RECORDING, recordings)
+    if with_wer:
+        tables["utt2wer"] = {name: f"{piece.wer:.2f}" for name, piece in named.items()}
+    files = {name: _formatted(table) for name, table in tables.items()}
+    for path in _existing(source, _COPIED if are_runs else _COPIED + _WHOLE_COPIED):
+        files[path.name] = path.read_bytes()
+    if (source.path / "stm").exists():
+        files["stm"] = _cut_stm(source, recordings)
 
     with open_directory(output) as directory:
-        if not is_cut and (source.path / "frame_shift").exists():
-            (directory / "frame_shift").write_bytes(read_text(source.path / "frame_shift"))
-        for name, table in tables.items():
-            lines = (f"{key} {table[key]}".rstrip(" ") + "\n" for key in sorted(table, key=encode))
-            (directory / name).write_bytes(encode("".join(lines)))
+        for name, content in files.items():
+            (directory / name).write_bytes(content)
+        record_checksums(directory)
+        check_replaceable(output, source)  # Someone may have edited it while we scored.
+    if "wav.scp" not in files:
+        logger.warning(f"{source.path} has no wav.scp, so neither has {output}")
+    present = {path.name for path in source.path.glob("[!.]*") if path.is_file()}
+    if left_out := sorted(present - files.keys()):
+        logger.info(f"{output} leaves out these files of {source.path}: {some(left_out, 10)}")
 
 
 def _named(pieces: list[Piece], source: DataDir) -> dict[str, Piece]:
-    """In order of id. Kaldi needs that to be the order of the speakers too."""
-    ordered = sorted(pieces, key=lambda piece: encode(piece.id))
-    speakers = [encode(source.speakers.get(piece.key, piece.id)) for piece in ordered]
-    if speakers == sorted(speakers):
-        return {piece.id: piece for piece in ordered}
-    logger.warning("the ids do not sort by speaker, as Kaldi needs, so each now begins with it")
-    named = {f"{source.speakers[piece.key]}-{piece.id}": piece for piece in pieces}
+    """The pieces by their new ids, in Kaldi's order."""
+    ids = made_unique([piece.id for piece in pieces])  # Runs of a CTM can start together.
+    if source.speakers:
+        if stray := next((piece for piece in pieces if piece.key not in source.speakers), None):
+            remedy = "Give --data the directory that was decoded"
+            raise InputError(source.path / "utt2spk", f"has no utterance {stray.key}", remedy)
+        sortable = sortable_by_speaker(ids, [source.speakers[piece.key] for piece in pieces])
+        if sortable != ids:
+            logger.warning(
+                "the ids do not sort by speaker, as Kaldi needs, so each has a prefix: "
+                f"{ids[0]} is now {sortable[0]}"
+            )
+        ids = sortable
+    named = dict(zip(ids, pieces, strict=True))
     return {name: named[name] for name in sorted(named, key=encode)}
 
 
-def _subsets(
-    source: DataDir, names: tuple[str, ...], keys: dict[str, str]
-) -> dict[str, dict[str, str]]:
-    """The source's rows for some keys, under new ones. A command keeps its exact spacing."""
-    tables = {}
-    for path in (source.path / name for name in names if (source.path / name).exists()):
-        lines = (line.strip().split(None, 1) for line in read_text(path).splitlines())
-        rows = {decode(fields[0]): decode(fields[1]) for fields in lines if len(fields) == 2}
-        if missing := next((key for key in keys.values() if key not in rows), None):
-            raise InputError(path, f"has no line for {missing}", "Run utils/fix_data_dir.sh on it")
-        tables[path.name] = {new: rows[old] for new, old in keys.items()}
+def _recordings(named: dict[str, Piece], source: DataDir, are_runs: bool) -> Table:
+    """The source's id for each recording of the selection."""
+    if are_runs or source.segments:
+        recordings = (place(piece.key, source).recording for piece in named.values())
+        return {recording: recording for recording in recordings}
+    return {name: piece.key for name, piece in named.items()}
+
+
+def _utterance_tables(named: dict[str, Piece], source: DataDir, are_runs: bool) -> dict[str, Table]:
+    """Those by utterance, and those by speaker."""
+    utt2spk = {name: source.speakers.get(piece.key, name) for name, piece in named.items()}
+    spk2utt: dict[str, list[str]] = {}
+    for name, speaker in utt2spk.items():
+        spk2utt.setdefault(speaker, []).append(name)
+    tables = {
+        "text": {name: " ".join(piece.words) for name, piece in named.items()},
+        "utt2spk": utt2spk,
+        "spk2utt": {speaker: " ".join(names) for speaker, names in spk2utt.items()},
+    }
+    origins = {name: piece.key for name, piece in named.items()}
+    speakers = {speaker: speaker for speaker in spk2utt}
+    tables |= _cut(source, _BY_UTTERANCE, origins) | _cut(source, _BY_SPEAKER, speakers)
+    if are_runs:
+        tables["segments"] = _segments_of_runs(named, source)
+        if (source.path / "utt2dur").exists():
+            tables["utt2dur"] = {name: f"{piece.seconds:.3f}" for name, piece in named.items()}
+    else:
+        tables |= _cut(source, _WHOLE_BY_UTTERANCE, origins)
+        tables |= _cut(source, _WHOLE_BY_SPEAKER, speakers)
+        if any(name != key for name, key in origins.items()):
+            tables.setdefault("utt2uniq", origins)  # As copy_data_dir.sh does when it renames.
     return tables
+
+
+def _segments_of_runs(named: dict[str, Piece], source: DataDir) -> Table:
+    rows, segments = source.table("segments"), {}
+    for name, run in named.items():
+        utterance = place(run.key, source)
+        start = utterance.start + (run.start or 0)
+        channel = rows[run.key].fields[4:] if rows else []
+        times = f"{start:.3f}", f"{start + run.seconds:.3f}"
+        segments[name] = " ".join([utterance.recording, *times, *channel])
+    return segments
+
+
+def _existing(source: DataDir, names: Iterable[str]) -> list[Path]:
+    return [source.path / name for name in names if (source.path / name).exists()]
+
+
+def _cut(source: DataDir, names: Iterable[str], origins: Table) -> dict[str, Table]:
+    """Of each table that the source has, the rows of the old keys, under the new ones."""
+    tables = {}
+    for path in _existing(source, names):
+        text = read_text(path)
+        rows, lines = keyed(parse_rows(text, path)), text.splitlines()
+        table = {}
+        for new, old in origins.items():
+            if old not in rows or len(rows[old].fields) < 2:
+                raise InputError(path, f"has no line for {old}", "Run utils/fix_data_dir.sh on it")
+            # From the line, not from its fields: a command keeps its exact spacing.
+            _, rest = lines[rows[old].line - 1].strip().split(None, 1)
+            table[new] = decode(rest)
+        tables[path.name] = table
+    return tables
+
+
+def _cut_stm(source: DataDir, recordings: Table) -> bytes:
+    """The comments, and then all the lines of each recording that is kept.
+
+    An STM names a recording by its id, or by what reco2file_and_channel gives for it.
+    """
+    new_ids = {old: new for new, old in recordings.items()}
+    tracks = source.table("reco2file_and_channel")
+    for row in tracks.values():
+        row.expect("recording file channel", 3)
+    kept_files = {tracks[old].fields[1] for old in new_ids if old in tracks}
+    is_kept: dict[tuple[str, str], bool] = {}
+    for recording, file, channel in (row.fields for row in tracks.values()):
+        track = file, channel.lower()
+        is_kept[track] = is_kept.get(track, False) or recording in new_ids
+
+    text = read_text(source.path / "stm")
+    lines, comments, kept = text.splitlines(), [], []
+    for row in parse_rows(text, source.path / "stm"):
+        line, file = decode(lines[row.line - 1]), row.fields[0]
+        if file.startswith(";;"):
+            comments.append(line)
+        elif len(row.fields) < 5:
+            row.expect("file channel speaker start end words...", 5)
+        elif file in kept_files:
+            if is_kept.get((file, row.fields[1].lower()), True):
+                kept.append(line)
+        elif file in new_ids:
+            kept.append(line.replace(file, new_ids[file], 1))
+    if any(new != old for new, old in recordings.items()):
+        kept.sort(key=lambda line: encode(line).split()[0])  # sclite needs the files in order.
+    return encode("".join(f"{line}\n" for line in comments + kept))
+
+
+def _formatted(table: Table) -> bytes:
+    lines = (f"{key} {table[key]}".rstrip(" ") + "\n" for key in sorted(table, key=encode))
+    return encode("".join(lines))

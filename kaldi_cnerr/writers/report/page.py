@@ -4,6 +4,7 @@ import hashlib
 import math
 from base64 import b64encode
 from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
@@ -22,8 +23,18 @@ from kaldi_cnerr.writers.report.sound import Sound
 MAX_RIVALS = 6
 
 
+@dataclass(frozen=True)
+class Heading:
+    """What was scored, and with what."""
+
+    title: str
+    model: str
+    is_calibrated: bool
+    """If not, the page gives no expected error rate."""
+
+
 def format_page(
-    title: str,
+    heading: Heading,
     entries: list[Entry],
     figures: Figures,
     sound: Sound,
@@ -39,7 +50,7 @@ def format_page(
     script, overall = _asset("page.js"), figures.overall()
     shown = [_utterance(entry, sound, data) for entry in entries]
     pieces = environment.from_string(_asset("page.html")).generate(
-        title=title,
+        heading=heading,
         style=_asset("page.css"),
         script=script,
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
