@@ -36,5 +36,7 @@ def test_case_counts_only_if_both_sides_use_it():
 def test_only_fold_case_folds_more_than_sclite_does(tmp_path, case_sensitive, wer):
     (tmp_path / "stm").write_text("r 1 s 0.0 2.0 ÉTÉ CAT\n")
     (tmp_path / "ctm").write_text("r 1 0 1 été 0.9\nr 1 1 1 cat 0.9\n")
-    found = kaldi_cnerr.score(tmp_path / "ctm", tmp_path / "stm", case_sensitive=case_sensitive)
+    (found,) = kaldi_cnerr.compare(
+        tmp_path / "ctm", tmp_path / "stm", case_sensitive=case_sensitive
+    )
     assert found.wer == wer
