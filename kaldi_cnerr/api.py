@@ -92,11 +92,16 @@ def apply(
     second_opinion: Name | None = None,
     frame_features: Name | None = None,
     reading: Reading | None = None,
+    any_recogniser: bool = False,
 ) -> Transcripts:
     """Give each word a confidence: from `model`, the plain posterior, or the built-in model."""
     corpus = Corpus(inputs, lang, data, reading)
     scorer = choose_scorer(
-        model, posterior, second_opinion=second_opinion, frame_features=frame_features
+        model,
+        posterior,
+        any_recogniser,
+        second_opinion=second_opinion,
+        frame_features=frame_features,
     )
     batches = scorer.stream(corpus, lambda scored: scored)
     return Transcripts(list(batches), corpus.data)

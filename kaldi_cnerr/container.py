@@ -1,4 +1,4 @@
-"""The binary form of our own files: a line of JSON, then arrays that can be memory-mapped.
+"""The binary form of our own files: a line of JSON, then arrays.
 
 <kind> <version> <size of the rest> <its CRC-32>\\n
 {"meta": ..., "arrays": {name: [dtype, shape], ...}}\\n
@@ -50,8 +50,12 @@ def container_size(header: bytes, kind: str, version: int) -> int:
     return HEADER_BYTES + int(fields[3])
 
 
+def container_version(data: bytes) -> int:
+    return int(data[:HEADER_BYTES].split()[1])
+
+
 def read_container(data: Any, kind: str, version: int) -> tuple[Any, dict[str, Column]]:
-    """The metadata and the arrays, which are views of `data`: bytes or a memory map."""
+    """The metadata and the arrays, which are views of `data`."""
     header = data[:HEADER_BYTES]
     is_whole = container_size(header, kind, version) == len(data)
     if not is_whole or crc32(memoryview(data)[HEADER_BYTES:]) != int(header.split()[3]):

@@ -68,7 +68,7 @@ class Pronunciations:
     offsets: Ints
     """Entry to phones."""
     phone: Ints
-    """An index into `names`, which carry no word-position suffix."""
+    """An index into `names`, which carry no word-position suffix and so may repeat."""
     duration: Floats
 
 
@@ -96,6 +96,8 @@ class Networks:
     end: Floats
     frame_shift: float | None = None
     """Of the Kaldi lattices that the networks came from."""
+    transition_model: str | None = None
+    """The fingerprint of the one that aligned them."""
     tracks: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """The file and channel of utterances, by key, where the input was a CTM that gave them."""
     has_rivals: bool = True

@@ -100,7 +100,7 @@ def test_a_chain_model_with_no_frame_shift(refuses, example):
         (lambda data: b"", "empty"),
         (lambda data: data[:-100], "cut short"),
         (lambda data: data[:-100] + b"x" + data[-99:], "damaged"),
-        (lambda data: data.replace(b"model 1 ", b"model 9 ", 1), "format 9"),
+        (lambda data: data.replace(b"model 2 ", b"model 9 ", 1), "format 9"),
         (lambda data: archive_bytes(), "not a kaldi-cnerr-model"),
     ],
 )

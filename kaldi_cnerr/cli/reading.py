@@ -26,7 +26,9 @@ def add_inputs(parser: ArgumentParser, pooled: bool = False) -> None:
         metavar="INPUT",
         help="a decode directory, a file, a directory of files, - or a Kaldi rspecifier",
     )
-    parser.add_argument("--lang", metavar="DIR", help="the lang or graph directory")
+    parser.add_argument(
+        "--lang", metavar="DIR", help="the lang or graph directory, or a Vosk model"
+    )
     parser.add_argument("--data", metavar="DIR", help="the data directory that was decoded")
     if pooled:
         parser.add_argument(
@@ -57,8 +59,15 @@ def add_inputs(parser: ArgumentParser, pooled: bool = False) -> None:
 
 def add_scorer(parser: ArgumentParser) -> None:
     group = parser.add_mutually_exclusive_group()
-    group.add_argument("--model", help="a model from 'train' (else the built-in one)")
+    group.add_argument(
+        "--model", help="a model from 'train', or a calibration directory (else the built-in one)"
+    )
     group.add_argument("--posterior", action="store_true", help="the plain MBR posterior")
+    parser.add_argument(
+        "--any-recogniser",
+        action="store_true",
+        help="use the model even on input unlike that which it was trained on",
+    )
     parser.add_argument("--second-opinion", metavar="CTM", help="if the model was trained with one")
     parser.add_argument("--frame-features", metavar="TABLE", help="the same")
     parser.add_argument("--neural-lm", metavar="NAME", help="where the model's is, if it has moved")
@@ -100,7 +109,7 @@ def scorer_of(arguments: Namespace) -> Scorer:
 
     names = "second_opinion", "frame_features", "neural_lm", "syntax"
     given = {name: getattr(arguments, name) for name in names}
-    return choose_scorer(arguments.model, arguments.posterior, **given)
+    return choose_scorer(arguments.model, arguments.posterior, arguments.any_recogniser, **given)
 
 
 def reading_of(arguments: Namespace) -> Reading:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, group_means, offsets_of, owners, spans
+from kaldi_cnerr.columns import Column, group_means, ints, offsets_of, owners, spans
 from kaldi_cnerr.features.table import Aids, Table, logit, slot_sums, weighed
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.scoring.edit_distance import similarities
@@ -28,7 +28,8 @@ def extract(networks: Networks, aids: Aids) -> Table:
     likely = np.flatnonzero(mass > _NEGLIGIBLE)
     alike = np.zeros(len(mass))
     chosen = networks.chosen[networks.entry_slots[likely]]
-    alike[likely] = similarities(spoken.phone, spoken.offsets, chosen, likely)
+    base_phone = ints(np.unique(spoken.names, return_inverse=True)[1])[spoken.phone]
+    alike[likely] = similarities(base_phone, spoken.offsets, chosen, likely)
     codes = 1 + symbols(spoken.names) % np.uint64(1 << 23)  # Small enough to be exact as float32.
     return {
         "count": count,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Flags, Floats, Ints, ints, offsets_of, reduce_groups, spans
+from kaldi_cnerr.columns import Flags, Floats, ints, offsets_of, reduce_groups, spans
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.consensus import Consensus, credited, find_consensus
 from kaldi_cnerr.lattice.paths import arc_probabilities, best_paths
@@ -41,7 +41,7 @@ class WordLattices:
     """Whether the frames are an acoustic model's, rather than a unit of time."""
     spans: WordSpans | None = None
     phone_names: list[str] | None = None
-    base_phone: Ints | None = None
+    transition_model: str | None = None
 
 
 def build_networks(source: WordLattices, settings: Settings, with_evidence: bool) -> Networks:
@@ -71,6 +71,7 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
         mean(lattices.begin * source.frame_shift),
         mean(lattices.end * source.frame_shift),
         frame_shift=source.frame_shift if source.has_frames else None,
+        transition_model=source.transition_model,
         times_are_exact=source.spans is not None or bool(source.is_aligned.all()),
     )
     if not with_evidence:
@@ -93,7 +94,7 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
 
 
 def _pronunciations(source: WordLattices, consensus: Consensus) -> Pronunciations | None:
-    if source.spans is None or source.phone_names is None or source.base_phone is None:
+    if source.spans is None or source.phone_names is None:
         return None
     arcs = consensus.main_arc
     span = source.lattices.detail[arcs]
@@ -106,6 +107,6 @@ def _pronunciations(source: WordLattices, consensus: Consensus) -> Pronunciation
     return Pronunciations(
         source.phone_names,
         offsets,
-        source.base_phone[source.spans.phone[phones]],
+        source.spans.phone[phones],
         (ends - begins) * source.frame_shift,
     )

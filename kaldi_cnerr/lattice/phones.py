@@ -33,6 +33,8 @@ class Transitions:
     """The HMM state, if the transition ends the phone; else 0."""
     may_be_subsampled: bool
     """Whether a phone can pass in one frame, as in chain models."""
+    fingerprint: str
+    """Of the topology and the tree's leaves, which training the weights again leaves alone."""
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,6 @@ INTERNAL = cython.declare(cython.int, Place.INTERNAL)
 END = cython.declare(cython.int, Place.END)
 SINGLETON = cython.declare(cython.int, Place.SINGLETON)
 MIXER = cython.declare(Bits, 0x9E3779B97F4A7C15)
-WORDS_CHECKED = cython.declare(cython.int, 8)
 # Real lattices take under a tenth of this. It stops labels that never meet their phones.
 WORK_PER_ARC = cython.declare(cython.longlong, 3000)
 MAX_WORK = cython.declare(cython.longlong, 200_000_000)
@@ -77,15 +76,15 @@ SPAN = np.dtype(
 @dataclass(frozen=True)
 class WordSpans:
     lattices: Lattices
-    """Not yet sorted. An arc's `detail` indexes the next two columns."""
+    """An arc's `detail` indexes the next two columns."""
     first_phone: Ints
     phone_count: Ints
     phone: Ints
     phone_frame: Ints
     is_aligned: Flags
     """Per lattice. One that could not be aligned keeps its arcs as they were."""
-    fits_lexicon: Flags
-    """Per lattice: whether its words were spoken as the lexicon says."""
+    is_consistent: Flags
+    """Per lattice: whether its transition-ids make up phones, whatever its words."""
 
 
 def cut_into_words(
@@ -96,12 +95,10 @@ def cut_into_words(
     offsets: IntView = lattices.offsets
     new_offsets: IntView = np.zeros_like(lattices.offsets)
     is_aligned: FlagView = starts.is_consistent.astype(np.uint8)
-    fits_lexicon: FlagView = np.ones_like(is_aligned)
     with cython.nogil:
         for index in range(is_aligned.shape[0]):
             if is_aligned[index] and offsets[index] < offsets[index + 1]:
                 is_aligned[index] = cutter.align(offsets[index], offsets[index + 1])
-                fits_lexicon[index] = 2 * cutter.misfits <= cutter.checked
             if not is_aligned[index]:
                 cutter.copy(offsets[index], offsets[index + 1], new_offsets[index])
             new_offsets[index + 1] = cutter.spans.size()
@@ -123,7 +120,7 @@ def cut_into_words(
         pool["phone"],
         pool["frame"],
         np.asarray(is_aligned).view(bool),
-        np.asarray(fits_lexicon).view(bool),
+        starts.is_consistent,
     )
 
 
@@ -164,8 +161,6 @@ class _Cutter:
     work_left: cython.longlong
     is_broken: cython.bint
     has_forked: cython.bint
-    checked: cython.int
-    misfits: cython.int
 
     def __init__(
         self, lattices: Lattices, starts: PhoneStarts, lexicon: Lexicon, acoustic_scale: float
@@ -219,7 +214,6 @@ class _Cutter:
         size: cython.longlong = last - first + self.states[self.final].frame
         self.work_left = min(size * WORK_PER_ARC, MAX_WORK)
         self.is_broken = self.has_forked = False
-        self.checked = self.misfits = 0
         self.labels.clear()
         self.nodes.clear()
         pool_size = self.pool.size()
@@ -307,8 +301,6 @@ class _Cutter:
             return self.is_broken
         if is_word and walk.words == 0:
             self.is_broken |= length < walk.phones
-        elif is_word and self.checked < WORDS_CHECKED and self.length.shape[0]:
-            self.check_pronunciation(walk, length)
         self.cut(walk, length, is_word and walk.words > 0)
         return True
 
@@ -368,18 +360,6 @@ class _Cutter:
             if self.pool[walk.first_phone + position].phone != expected:
                 return False
         return True
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1)
-    def check_pronunciation(self, walk: Walk, length: cython.int) -> cython.int:
-        word = self.labels[walk.first_word]
-        fits: cython.bint = False
-        for variant in range(self.word_offsets[word], self.word_offsets[word + 1]):
-            fits |= self.length[variant] >= length and self.agrees(walk, variant)
-        self.checked += 1
-        self.misfits += not fits
-        return 0
 
     @cython.cfunc
     @cython.nogil

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaldi_cnerr.columns import Column, Ints, offsets_of, spans
+from kaldi_cnerr.errors import FormatError, some
 from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.model.folds import balanced_folds, voices
 
 CONTEXT_ONLY = -1
 """The target of a word that its neighbours see, but that teaches nothing itself."""
@@ -20,7 +22,7 @@ class Examples:
     offsets: Ints
     """Utterance to words."""
     utterances: dict[str, Column]
-    """Per utterance: its `key`, its `speaker`, and what else was noted."""
+    """Per utterance: its `key`, its `speaker`, the `original` that it may copy, and more."""
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
@@ -38,22 +40,17 @@ class Examples:
         )
 
     def folds(self, count: int) -> Column:
-        """Each utterance's fold: about equal in words, and never splitting a speaker."""
-        _, speaker = np.unique(self.utterances["speaker"], return_inverse=True)
-        words = np.bincount(speaker, np.diff(self.offsets))
-        fold, sizes = (
-            np.zeros(len(words), int),
-            np.zeros(min(count, int(np.count_nonzero(words))) or 1),
-        )
-        for index in np.argsort(-words, kind="stable"):
-            fold[index] = sizes.argmin()
-            sizes[fold[index]] += words[index]
-        return fold[speaker]
+        """Each utterance's fold: about equal in words, and never splitting a speaker or copies."""
+        groups = voices(self.utterances["speaker"].tolist(), self.utterances["original"].tolist())
+        return balanced_folds(groups, np.diff(self.offsets), count)
 
 
 def join(parts: Sequence[Examples]) -> Examples:
-    """With the features and targets that all the parts with words have."""
+    """All the parts with words must have the same features."""
     spoken = [part for part in parts if len(part)] or parts
+    tables = [part.table.keys() for part in spoken]
+    if uneven := sorted(set().union(*tables) - set(tables[0]).intersection(*tables)):
+        raise FormatError(f"only some of the input gives the features {some(uneven)}")
     return Examples(
         _concatenate([part.table for part in spoken]),
         _concatenate([part.targets for part in spoken]),
@@ -63,5 +60,4 @@ def join(parts: Sequence[Examples]) -> Examples:
 
 
 def _concatenate(tables: Sequence[Table]) -> Table:
-    names = [name for name in tables[0] if all(name in table for table in tables)]
-    return {name: np.concatenate([table[name] for table in tables]) for name in names}
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

@@ -7,6 +7,7 @@ from typing import Any
 from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import Encoder
+from kaldi_cnerr.model.origin import Origin
 from kaldi_cnerr.settings import Binding
 
 ERROR = "error"
@@ -26,6 +27,8 @@ class Model:
     training: dict[str, Any]
     """Counts of the training data, and what was measured on the held-out part."""
     aids: Aids
+    origins: list[Origin]
+    """What it was trained on. Empty for the built-in model, and for those of format 1."""
 
     @property
     def families(self) -> set[str]:

@@ -11,6 +11,7 @@ from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.crfsuite import Trainer
 from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.model.examples import Examples
+from kaldi_cnerr.model.folds import consecutive_folds
 from kaldi_cnerr.progress import Advance, progress
 from kaldi_cnerr.scoring.metrics import Tally
 
@@ -104,5 +105,5 @@ def _folds(examples: Examples, count: int) -> Column:
     """By speaker or, with too few speakers for that, in runs of utterances."""
     folds = examples.folds(count)
     if folds.max() + 1 < count:
-        return np.arange(len(folds)) * min(count, len(folds)) // len(folds)
+        return consecutive_folds(examples.utterances["original"], count)
     return folds

@@ -16,6 +16,7 @@ from kaldi_cnerr.model.storage import load_built_in, load_model
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.pipeline.aids import OPTION_OF_FAMILY, Companions
 from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.pipeline.suitability import EvidenceCheck, RecogniserCheck
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.settings import Binding, Settings
 
@@ -36,6 +37,7 @@ class Scorer:
     name: str
     """As a message has it."""
     is_built_in: bool
+    any_recogniser: bool = False
     errors_only: bool = False
     """Leave out the heads that a CTM has no place for."""
 
@@ -52,13 +54,26 @@ class Scorer:
         """Score a corpus. `then` runs on the worker threads too."""
         logger.info(f"scoring with {self.name}")
         own = self.models[0].aids if self.models else Aids()
+        check = self._check_for(corpus.inputs[0].name)
+
+        def score(networks: Networks) -> Result:
+            if check:
+                check.add(networks)
+            return then(self._score(networks, aids))
+
         with self.companions.added_to(own, corpus.data) as aids:
             yield from corpus.sweep(
-                lambda networks: then(self._score(networks, aids)),
-                vary,
-                binding=self.binding,
-                with_evidence=bool(self.models),
+                score, vary, binding=self.binding, with_evidence=bool(self.models)
             )
+        if check:
+            check.conclude()
+
+    def _check_for(self, name: str) -> EvidenceCheck | RecogniserCheck | None:
+        if self.is_built_in:
+            return EvidenceCheck(name)
+        if self.models and self.models[0].origins and not self.any_recogniser:
+            return RecogniserCheck(name, self.name, self.models[0].origins)
+        return None
 
     def stream(self, corpus: Corpus, then: Callable[[Scored], Result]) -> Iterator[Result]:
         return (batch for _, batch in self.sweep(corpus, then))
@@ -69,6 +84,8 @@ class Scorer:
                 cause = "the input has no confidences to pass on"
                 raise InputError(f"utterance {networks.keys[0]}", cause, "Train a model on it")
             return Scored.plain(networks)
+        for origin in self.models[0].origins:
+            networks = origin.with_own_phone_names(networks)
         names = [name for model in self.models for name in model.encoder.features]
         table = features.extract(networks, names, aids)
         model, offsets = self._model_for(table, networks), networks.word_offsets
@@ -102,7 +119,10 @@ class Scorer:
 
 
 def choose_scorer(
-    model: Model | str | Path | None, posterior: bool = False, **given: str | Path | None
+    model: Model | str | Path | None,
+    posterior: bool = False,
+    any_recogniser: bool = False,
+    **given: str | Path | None,
 ) -> Scorer:
     """`given` holds the `Companions`, and where the model's `neural_lm` and `syntax` have moved."""
     if posterior and model is not None:
@@ -126,4 +146,6 @@ def choose_scorer(
         elif value is not None:
             moved = replace(getattr(models[0].aids, family), name=str(value))
             models = [replace(models[0], aids=replace(models[0].aids, **{family: moved}))]
-    return Scorer(models, Companions(**companions), name, model is None and not posterior)
+    return Scorer(
+        models, Companions(**companions), name, model is None and not posterior, any_recogniser
+    )

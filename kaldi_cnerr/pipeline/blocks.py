@@ -1,25 +1,24 @@
 """An input as blocks of utterances, each ready to be made into networks on any thread."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
 from typing import TypeAlias, TypeVar
 
 from kaldi_cnerr.errors import InputError, flag_of
 from kaldi_cnerr.lattice.networks import build_networks
 from kaldi_cnerr.lattice.pruning import MOST_SETTINGS, narrow
 from kaldi_cnerr.network import Networks
-from kaldi_cnerr.pipeline.frame_shift import find_frame_shift
-from kaldi_cnerr.pipeline.health import Health
 from kaldi_cnerr.pipeline.options import Reading, describe, settle
-from kaldi_cnerr.pipeline.recogniser import Recogniser, find_acoustic_model, find_recogniser
+from kaldi_cnerr.pipeline.recogniser import AcousticModel, Recogniser
 from kaldi_cnerr.readers.content import Hints, RawLattices, ReadyNetworks
 from kaldi_cnerr.readers.inputs import Input
 from kaldi_cnerr.settings import Binding, Settings, show
 
 logger = logging.getLogger(__name__)
+
+_LEAST_USUAL_LMWT = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,8 @@ class LatticeBlock:
     raw: RawLattices
     recogniser: Recogniser
     settings: Settings
+    has_default_lmwt: bool
+    """Whether nothing gave an LM weight, so that training may choose one."""
 
     @property
     def file(self) -> str:
@@ -36,31 +37,31 @@ class LatticeBlock:
     def keys(self) -> list[str]:
         return self.raw.lattices.keys
 
-    def networks(
-        self, sweep: Sequence[Settings], with_evidence: bool
-    ) -> tuple[Iterator[Networks], Health]:
-        """The networks under each of several settings, from one word alignment."""
-        if len(sweep) > MOST_SETTINGS:
-            first, health = self.networks(sweep[:MOST_SETTINGS], with_evidence)
-            return chain(first, self.networks(sweep[MOST_SETTINGS:], with_evidence)[0]), health
-        words, health = self.recogniser.word_lattices(self.raw, sweep)
-        narrowed = (
-            replace(words, lattices=narrow(words.lattices, bit)) for bit in range(len(sweep))
-        )
-        return map(build_networks, narrowed, sweep, repeat(with_evidence)), health
+    def networks(self, sweep: Sequence[Settings], with_evidence: bool) -> Iterator[Networks]:
+        """The networks under each of several settings, which share a word alignment."""
+        self._check_lmwt(min(settings.lmwt for settings in sweep))
+        for first in range(0, len(sweep), MOST_SETTINGS):
+            some_settings = sweep[first : first + MOST_SETTINGS]
+            words = self.recogniser.word_lattices(self.raw, some_settings)
+            for bit, settings in enumerate(some_settings):
+                narrowed = replace(words, lattices=narrow(words.lattices, bit))
+                yield build_networks(narrowed, settings, with_evidence)
+
+    def _check_lmwt(self, lmwt: float) -> None:
+        if lmwt >= _LEAST_USUAL_LMWT and self.recogniser.is_scaled_already:
+            cause = (
+                f"the LM weight is {lmwt:g}, but its acoustic costs are scaled already, as by a "
+                "chain decoder with no --post-decode-acwt 10"
+            )
+            remedy = "Use a weight near 1, or pass it through lattice-scale --acoustic-scale=10"
+            raise InputError(self.file, cause, remedy)
 
 
 Block: TypeAlias = LatticeBlock | ReadyNetworks
-LmwtChooser: TypeAlias = Callable[[Iterator[LatticeBlock]], tuple[float, list[LatticeBlock]]]
-"""Picks an LM weight from the first blocks, and returns it with the blocks that it took."""
 
 
 def read_blocks(
-    source: Input,
-    hints: Hints,
-    reading: Reading,
-    binding: Binding,
-    choose_lmwt: LmwtChooser | None,
+    source: Input, hints: Hints, reading: Reading, binding: Binding, tunes_lmwt: bool
 ) -> Generator[Block, None, None]:
     with closing(source.blocks(hints)) as contents:
         first = next(contents)
@@ -69,22 +70,22 @@ def read_blocks(
             yield from _in_seconds(source, first, _alike(first, contents), hints, reading)
             return
         settings, origins = settle(source, reading, binding, first.scales)
-        recogniser = find_recogniser(source, first, hints, reading)
-
-        def block(raw: RawLattices) -> LatticeBlock:
-            is_like_first = raw.scales == first.scales
-            own = settings if is_like_first else settle(source, reading, binding, raw.scales)[0]
-            return LatticeBlock(raw, recogniser, own)
-
-        blocks: Iterator[LatticeBlock] = map(block, _alike(first, contents))
-        if choose_lmwt and origins["lmwt"] == "default":
-            lmwt, taken = choose_lmwt(blocks)
-            settings, origins["lmwt"] = replace(settings, lmwt=lmwt), "best WER"
-            blocks = chain([replace(block, settings=settings) for block in taken], blocks)
-        shift = f"; frame-shift {recogniser.frame_shift:g} ({recogniser.frame_shift_origin})"
-        shift *= bool(recogniser.frame_shift_origin)
-        logger.info(f"{source.name}: {describe(settings, origins)}{shift}")
-        yield from blocks
+        recogniser = Recogniser(source, first, hints, reading)
+        has_default_lmwt = origins["lmwt"] == "default"
+        if has_default_lmwt and recogniser.is_scaled_already:
+            settings, origins["lmwt"] = replace(settings, lmwt=1.0), "the costs are scaled already"
+        if has_default_lmwt and tunes_lmwt:
+            del origins["lmwt"]
+        description = describe(settings, origins)
+        if shift := recogniser.frame_shift:
+            description += f"; frame-shift {shift.seconds:g} ({shift.origin})"
+        logger.info(f"{source.name}: {description}")
+        for raw in _alike(first, contents):
+            if raw.scales == first.scales:
+                yield LatticeBlock(raw, recogniser, settings, has_default_lmwt)
+            else:
+                own, _ = settle(source, reading, binding, raw.scales)
+                yield LatticeBlock(raw, recogniser, own, has_default_lmwt=False)
 
 
 def _in_seconds(
@@ -97,20 +98,14 @@ def _in_seconds(
     if not first.is_in_frames:
         yield from blocks
         return
-    path, model = find_acoustic_model(source, reading)
+    model = AcousticModel(source, hints, reading)
     # The times of words alone fall short of the utterance, so durations cannot tell the shift.
-    shift, origin = find_frame_shift(
-        source,
-        reading.frame_shift,
-        path,
-        None,
-        dict,
-        lambda: bool(model and not model.may_be_subsampled),
-    )
-    logger.info(f"{source.name}: frame-shift {shift:g} ({origin})")
+    shift = model.frame_shift({}, model.is_plain_hmm)
+    logger.info(f"{source.name}: frame-shift {shift.seconds:g} ({shift.origin})")
     for block in blocks:
         times = {
-            name: getattr(block.networks, name) * shift for name in ("duration", "start", "end")
+            name: getattr(block.networks, name) * shift.seconds
+            for name in ("duration", "start", "end")
         }
         yield replace(block, networks=replace(block.networks, **times))
 

@@ -1,15 +1,17 @@
 """Stream inputs as confusion networks."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.network import Networks
-from kaldi_cnerr.pipeline.blocks import Block, LatticeBlock, LmwtChooser, read_blocks
-from kaldi_cnerr.pipeline.health import Health
+from kaldi_cnerr.pipeline.blocks import Block, LatticeBlock, read_blocks
+from kaldi_cnerr.pipeline.coverage import warn_of_missing
 from kaldi_cnerr.pipeline.options import Reading
+from kaldi_cnerr.pipeline.recogniser import Recogniser
 from kaldi_cnerr.pipeline.workers import map_in_order
 from kaldi_cnerr.progress import progress
 from kaldi_cnerr.readers.content import Hints
@@ -39,7 +41,29 @@ class Corpus:
         self.lang = read_lang(Path(lang)) if lang else None
         self.data = DataDir(data) if data else None
         self.reading = reading or Reading()
-        self.settings_used: set[Settings | None] = set()
+        self._files: dict[str, str] = {}
+        """Where each utterance was read."""
+        self._recognisers: list[Recogniser] = []
+
+    def blocks(
+        self, binding: Binding | None = None, tunes_lmwt: bool = False
+    ) -> Generator[Block, None, None]:
+        """Read the inputs. Call `conclude` once the blocks have been made into networks."""
+        self._files, self._recognisers = {}, []
+        hints = Hints(self.lang, self.data, self.reading.times)
+        with progress("reading", "utterances") as advance:
+            for source in self.inputs:
+                blocks = read_blocks(source, hints, self.reading, binding or {}, tunes_lmwt)
+                with closing(blocks):
+                    for block in blocks:
+                        self._register(block)
+                        advance(len(block.keys))
+                        yield block
+
+    def conclude(self) -> None:
+        """The checks that need all the input."""
+        for recogniser in self._recognisers:
+            recogniser.conclude()
 
     def sweep(
         self,
@@ -48,41 +72,35 @@ class Corpus:
         *,
         binding: Binding | None = None,
         with_evidence: bool = True,
-        choose_lmwt: LmwtChooser | None = None,
     ) -> Iterator[tuple[Settings | None, Result]]:
         """Do `work` on each batch of networks, in the inputs' order.
 
         `vary` turns an input's settings into several, and the work is then done under each.
         """
 
-        def process(block: Block) -> tuple[Block, Health, list[tuple[Settings | None, Result]]]:
+        def process(block: Block) -> list[tuple[Settings | None, Result]]:
             if not isinstance(block, LatticeBlock):
-                return block, Health(len(block.keys)), [(block.settings, work(block.networks))]
+                return [(block.settings, work(block.networks))]
             sweep = vary(block.settings) if vary else [block.settings]
-            networks, health = block.networks(sweep, with_evidence)
-            return block, health, list(zip(sweep, map(work, networks), strict=True))
+            return list(zip(sweep, map(work, block.networks(sweep, with_evidence)), strict=True))
 
-        seen: dict[str, str] = {}
-        hints = Hints(self.lang, self.data, self.reading.times)
-        with progress("reading", "utterances") as advance:
-            for source in self.inputs:
-                total = Health()
-                with closing(
-                    read_blocks(source, hints, self.reading, binding or {}, choose_lmwt)
-                ) as blocks:
-                    unique = (_checked_unique(block, seen) for block in blocks)
-                    for block, health, results in map_in_order(process, unique, self.reading.jobs):
-                        total.add(health, source.name)
-                        self.settings_used.add(block.settings)
-                        advance(health.utterances)
-                        yield from results
-                total.report(source.name)
+        with closing(self.blocks(binding)) as blocks:
+            for results in map_in_order(process, blocks, self.reading.jobs):
+                yield from results
+        self.conclude()
+        if self.data and not self._is_one_job():
+            warn_of_missing(self.data, self._files)
 
+    def _is_one_job(self) -> bool:
+        """A job's archive is only a share of the data."""
+        (source, *others) = self.inputs
+        return not others and bool(re.search(r"(^|/)lat\.\d+\.gz$", source.name))
 
-def _checked_unique(block: Block, seen: dict[str, str]) -> Block:
-    for key in block.keys:
-        if key in seen:
-            cause = f"the id was used before, in {seen[key]}"
-            raise InputError(block.file, cause, "Give each utterance once", f"utterance {key}")
-        seen[key] = block.file
-    return block
+    def _register(self, block: Block) -> None:
+        for key in block.keys:
+            if key in self._files:
+                cause = f"the id was used before, in {self._files[key]}"
+                raise InputError(block.file, cause, "Give each utterance once", f"utterance {key}")
+            self._files[key] = block.file
+        if isinstance(block, LatticeBlock) and block.recogniser not in self._recognisers[-1:]:
+            self._recognisers.append(block.recogniser)

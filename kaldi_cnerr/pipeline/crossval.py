@@ -1,6 +1,7 @@
 """Cross-validate presets side by side."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -9,11 +10,12 @@ import numpy as np
 
 from kaldi_cnerr.columns import Column, Flags, Floats, kept_offsets
 from kaldi_cnerr.errors import InputError, counted
-from kaldi_cnerr.model.examples import Examples
+from kaldi_cnerr.model.examples import Examples, join
 from kaldi_cnerr.model.model import ERROR
 from kaldi_cnerr.model.terms import Preset
 from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.labelling import gather_examples
+from kaldi_cnerr.pipeline.labelling import ExampleMaker, TrainingData, example_makers, pool
+from kaldi_cnerr.pipeline.lm_weight import try_lm_weights, with_lmwt
 from kaldi_cnerr.pipeline.teaching import Teaching
 from kaldi_cnerr.pipeline.training import fit_error_head, targets_for
 from kaldi_cnerr.progress import progress
@@ -35,46 +37,68 @@ class CrossValidation:
     """By corpus and preset. Several corpora are also scored together, as `POOLED`."""
 
 
+class _FoldedCorpus:
+    """A corpus's examples, at whichever LM weight the training part of a fold would choose."""
+
+    def __init__(self, maker: ExampleMaker) -> None:
+        self._maker, self.name = maker, maker.corpus.inputs[0].name
+        self._blocks = list(maker.corpus.blocks(tunes_lmwt=True))
+        self._trials, _ = try_lm_weights(iter(self._blocks), maker.marker, math.inf)
+        self._by_lmwt: dict[float | None, TrainingData] = {}
+        self.whole = self.without(frozenset())
+        maker.check(self.whole.examples)
+
+    def without(self, held_out: frozenset[str]) -> TrainingData:
+        """Every utterance, at the weight that is best for all but these."""
+        lmwt = self._trials.best(held_out) if self._trials else None
+        if lmwt not in self._by_lmwt:
+            self._by_lmwt[lmwt] = self._maker.make(with_lmwt(each, lmwt) for each in self._blocks)
+        return self._by_lmwt[lmwt]
+
+
 def cross_validate(
     corpora: Sequence[Corpus], patterns: list[str], teaching: Teaching, folds: int, threshold: float
 ) -> CrossValidation:
     presets = teaching.presets(patterns)
     names = [name for preset in presets.values() for name in preset.features]
-    examples, _ = gather_examples(corpora, names, teaching)
-    source, fold = corpora[0].inputs[0].name, examples.folds(max(folds, 1))
-    if (count := int(fold.max()) + 1) < 2:
+    parts = list(map(_FoldedCorpus, example_makers(corpora, names, teaching)[0]))
+    source = parts[0].name
+    whole = pool([part.whole for part in parts], source).examples
+    keys, fold_of = whole.utterances["key"], whole.folds(max(folds, 1))
+    corpus_of = np.repeat(range(len(parts)), [len(p.whole.examples.offsets) - 1 for p in parts])
+    if (count := int(fold_of.max()) + 1) < 2:
         cause = "cross-validation needs two folds, and so two speakers"
         raise InputError(source, cause, "Check --folds and utt2spk, or add speakers")
     if not all(corpus.data and corpus.data.speakers for corpus in corpora):
         logger.warning("with no utt2spk, each utterance is a speaker, and the figures may flatter")
 
-    groups = {
-        corpus.inputs[0].name: np.flatnonzero(examples.utterances["corpus"] == index)
-        for index, corpus in enumerate(corpora)
-    }
-    if len(corpora) > 1:
-        groups[POOLED] = np.arange(len(fold))
-    results: dict[str, dict[str, Score]] = {name: {} for name in groups}
+    tested: list[Examples] = []
+    confidences: dict[str, list[Floats]] = {name: [] for name in presets}
     with progress("cross-validating", "folds", count * len(presets)) as advance:
-        for name, preset in presets.items():
-            taught, confidence = targets_for(preset, examples), np.ones(len(examples))
-            for index in range(count):
-                held_out = np.flatnonzero(fold == index)
-                confidence[taught.rows(held_out)] = _held_out(
-                    taught.take(np.flatnonzero(fold != index)),
-                    taught.take(held_out),
-                    preset,
-                    teaching,
-                    f"{source}, --preset {name}",
-                )
+        for fold in range(count):
+            held_out = frozenset(keys[fold_of == fold])
+            examples = pool([part.without(held_out) for part in parts], source).examples
+            training = examples.take(np.flatnonzero(fold_of != fold))
+            testing = examples.take(np.flatnonzero(fold_of == fold))
+            tested.append(testing)
+            for name, preset in presets.items():
+                taught, blamed = targets_for(preset, training), f"{source}, --preset {name}"
+                confidences[name].append(_held_out(taught, testing, preset, teaching, blamed))
                 advance(1)
-            for corpus, own in groups.items():
-                results[corpus][name] = _score(
-                    taught.take(own), confidence[taught.rows(own)], threshold
-                )
-    logger.info(
-        f"{counted(len(fold), 'utterance')}, {counted(len(examples), 'word')}, {count} folds"
-    )
+
+    examples, corpus_of = join(tested), corpus_of[np.argsort(fold_of, kind="stable")]
+    groups = {part.name: np.flatnonzero(corpus_of == index) for index, part in enumerate(parts)}
+    if len(parts) > 1:
+        groups[POOLED] = np.arange(len(corpus_of))
+    results: dict[str, dict[str, Score]] = {corpus: {} for corpus in groups}
+    for name, preset in presets.items():
+        taught, confidence = targets_for(preset, examples), np.concatenate(confidences[name])
+        for corpus, own in groups.items():
+            results[corpus][name] = _score(
+                taught.take(own), confidence[taught.rows(own)], threshold
+            )
+    sizes = counted(len(keys), "utterance"), counted(len(examples), "word")
+    logger.info(f"{', '.join(sizes)}, {count} folds")
     return CrossValidation(count, results)
 
 

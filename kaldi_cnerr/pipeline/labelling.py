@@ -1,123 +1,185 @@
 """Pair networks with their references, to make training examples."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from kaldi_cnerr import features
-from kaldi_cnerr.errors import InputError, counted, some
+from kaldi_cnerr.columns import Floats
+from kaldi_cnerr.errors import InputError, blaming, counted, some
 from kaldi_cnerr.features.allauzen import is_hesitation
 from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
+from kaldi_cnerr.model.folds import original_of
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV
+from kaldi_cnerr.model.origin import CostScale, Origin, acoustic_rates
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.pipeline.aids import Companions
-from kaldi_cnerr.pipeline.blocks import LatticeBlock
+from kaldi_cnerr.pipeline.blocks import Block, LatticeBlock
 from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.pipeline.lm_weight import try_lm_weights, with_lmwt
 from kaldi_cnerr.pipeline.marking import Marker
 from kaldi_cnerr.pipeline.teaching import Teaching
+from kaldi_cnerr.pipeline.workers import map_in_order
 from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.scoring.shifts import find_shift
+from kaldi_cnerr.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-LM_WEIGHTS = (*range(1, 21), 22, 25, 30)
-TUNING_WORDS = 30_000
-"""The LM weight is chosen on the first blocks that hold this many reference words."""
 _LEAST_KNOWN = 0.25
 _MOST_WRONG = 0.9
 IS_FILLER = "is_filler"
 """A column of the examples that is no feature."""
 
 
-def gather_examples(
-    corpora: Sequence[Corpus], names: Sequence[str], teaching: Teaching
-) -> tuple[Examples, Aids]:
-    """The named features and the labels of every utterance that has a reference."""
-    markers = [
-        Marker(corpus, teaching.labelling, teaching.ref_filter, teaching.hyp_filter)
-        for corpus in corpora
-    ]
-    aids, excluded = teaching.load_aids()
-    companions, parts = Companions(teaching.second_opinion, teaching.frame_features), []
-    for index, (corpus, marker) in enumerate(zip(corpora, markers, strict=True)):
-        with companions.added_to(aids, corpus.data) as own_aids:
-            part = _examples_of(corpus, marker, [*names, "slot.*"], own_aids, excluded)
-        _check_sanity(part, marker.data)
-        for family, path in ("ngram", teaching.lm), ("listed", teaching.word_feats):
-            if (
-                len(part)
-                and (known := part.table.get(f"{family}.is_known", np.ones(1)).mean())
-                < _LEAST_KNOWN
-            ):
-                cause = f"has only {known:.0%} of the words in {corpus.inputs[0].name}"
+@dataclass(frozen=True)
+class TrainingData:
+    examples: Examples
+    origins: list[Origin]
+    settings: set[Settings | None]
+
+
+class ExampleMaker:
+    """Gives one corpus's words their features and labels."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        names: Sequence[str],
+        teaching: Teaching,
+        aids: Aids,
+        excluded: frozenset[str],
+    ) -> None:
+        self.corpus, self._names, self._teaching = corpus, [*names, "slot.*"], teaching
+        self._aids, self._excluded = aids, excluded
+        self.marker = Marker(corpus, teaching.labelling, teaching.ref_filter, teaching.hyp_filter)
+        self._data = self.marker.data
+        self._utt2uniq = {key: row.fields[-1] for key, row in self._data.table("utt2uniq").items()}
+
+    def read(self) -> TrainingData:
+        """At the LM weight with the best WER, unless something gives one."""
+        with closing(self.corpus.blocks(tunes_lmwt=True)) as blocks:
+            trials, taken = try_lm_weights(blocks, self.marker)
+            lmwt = trials.best() if trials else None
+            if trials:
+                logger.info(f"{self.corpus.inputs[0].name}: lmwt {lmwt:g} (best WER)")
+            made = self.make(with_lmwt(block, lmwt) for block in chain(taken, blocks))
+        self.check(made.examples)
+        return made
+
+    def make(self, blocks: Iterable[Block]) -> TrainingData:
+        """Examples of every utterance, with or without a reference."""
+        parts: list[Examples] = []
+        rates: dict[Origin, list[Floats]] = {}
+        settings: set[Settings | None] = set()
+        companions = Companions(self._teaching.second_opinion, self._teaching.frame_features)
+        with companions.added_to(self._aids, self._data) as aids:
+
+            def process(block: Block) -> tuple[Block, Networks, Examples]:
+                if isinstance(block, LatticeBlock):
+                    (networks,) = block.networks([block.settings], with_evidence=True)
+                else:
+                    networks = block.networks
+                return block, networks, self._examples_of(networks, aids)
+
+            for block, networks, part in map_in_order(process, blocks, self.corpus.reading.jobs):
+                parts.append(part)
+                settings.add(block.settings)
+                rates.setdefault(Origin.of(networks), []).append(acoustic_rates(networks))
+        origins = [
+            replace(origin, cost_scale=CostScale.of(np.concatenate(batches)))
+            for origin, batches in rates.items()
+        ]
+        name = self.corpus.inputs[0].name
+        examples = pool([TrainingData(part, origins, settings) for part in parts], name).examples
+        keys = examples.utterances["key"]
+        self._decoded = keys.tolist()
+        # Sorted, so that the model does not depend on how the decode was split into jobs.
+        by_id = np.argsort(keys)
+        examples = examples.take(by_id[[key in self._data.references for key in keys[by_id]]])
+        return TrainingData(examples, origins, settings)
+
+    def check(self, examples: Examples) -> None:
+        """That the corpus's files belong together."""
+        self.corpus.conclude()
+        if undecoded := check_coverage(self._decoded, self._data):
+            count = counted(len(undecoded), "reference")
+            text = self._data.path / "text"
+            logger.warning(f"{text}: left out {count} with no lattice: {some(undecoded)}")
+        _check_references(examples, self._data)
+        for family, path in ("ngram", self._teaching.lm), ("listed", self._teaching.word_feats):
+            is_known = examples.table.get(f"{family}.is_known")
+            if is_known is not None and len(is_known) and is_known.mean() < _LEAST_KNOWN:
+                cause = (
+                    f"has only {is_known.mean():.0%} of the words in {self.corpus.inputs[0].name}"
+                )
                 raise InputError(path, cause, "Give one of the recogniser's own words")
-        part.utterances["corpus"] = np.full(len(part.offsets) - 1, index)
-        parts.append(part)
-    return join(parts), aids
 
-
-def _examples_of(
-    corpus: Corpus, marker: Marker, names: Sequence[str], aids: Aids, excluded: frozenset[str]
-) -> Examples:
-    data, speakers = marker.data, marker.data.speakers
-
-    def examples_of(networks: Networks) -> Examples:
-        truth, said, heard = marker.mark(networks)
-        is_excluded = networks.vocabulary.map(networks.words, excluded.__contains__) > 0
+    def _examples_of(self, networks: Networks, aids: Aids) -> Examples:
+        truth, said, heard = self.marker.mark(networks)
+        is_excluded = networks.vocabulary.map(networks.words, self._excluded.__contains__) > 0
         is_target = truth.is_scored & ~is_excluded
+        may_hide_unknown = is_target & truth.is_wrong & self.marker.has_vocabulary
         targets = {
             ERROR: np.where(is_target, truth.is_wrong, CONTEXT_ONLY),
             DELETION: np.where(is_target, truth.precedes_deletion, CONTEXT_ONLY),
-            OOV: np.where(
-                is_target & truth.is_wrong & marker.has_vocabulary,
-                truth.hides_unknown,
-                CONTEXT_ONLY,
-            ),
+            OOV: np.where(may_hide_unknown, truth.hides_unknown, CONTEXT_ONLY),
         }
-        table = features.extract(networks, names, aids) if len(networks.words) else {}
-        table[IS_FILLER] = networks.is_filler | (
-            networks.vocabulary.map(networks.words, is_hesitation) > 0
-        )
-        inserted = np.bincount(networks.word_utterances, truth.is_inserted, len(networks.keys))
+        table = features.extract(networks, self._names, aids) if len(networks.words) else {}
+        hesitates = networks.vocabulary.map(networks.words, is_hesitation) > 0
+        table[IS_FILLER] = networks.is_filler | hesitates
+        keys, speakers = networks.keys, self._data.speakers
         notes = {
-            "key": np.array(networks.keys, object),
-            "speaker": np.array([speakers.get(key, key) for key in networks.keys], object),
+            "key": np.array(keys, object),
+            "original": np.array([original_of(key, self._utt2uniq) for key in keys], object),
+            "speaker": np.array([original_of(speakers.get(key, key), {}) for key in keys], object),
             "said": np.fromiter(said, object, len(said)),
             "heard": np.fromiter(heard, object, len(heard)),
             "deleted": truth.deleted_words,
-            "inserted": inserted,
+            "inserted": np.bincount(networks.word_utterances, truth.is_inserted, len(keys)),
         }
         return Examples(table, targets, networks.word_offsets, notes)
 
-    chosen: list[float] = []
 
-    def choose_lmwt(blocks: Iterator[LatticeBlock]) -> tuple[float, list[LatticeBlock]]:
-        """Once for all the inputs, which may be the archives of one decode."""
-        lmwt, taken = (chosen[0], []) if chosen else _best_lmwt(blocks, marker)
-        chosen.append(lmwt)
-        return lmwt, taken
-
-    batches = corpus.sweep(examples_of, choose_lmwt=choose_lmwt)
-    examples = join([batch for _, batch in batches])
-    keys = examples.utterances["key"]
-    if undecoded := check_coverage(keys.tolist(), data):
-        count = counted(len(undecoded), "reference")
-        logger.warning(f"{data.path / 'text'}: left out {count} with no lattice: {some(undecoded)}")
-    # Sorted, so that the model does not depend on how the decode was split into jobs.
-    by_id = np.argsort(keys)
-    return examples.take(by_id[[key in data.references for key in keys[by_id]]])
+def example_makers(
+    corpora: Sequence[Corpus], names: Sequence[str], teaching: Teaching
+) -> tuple[list[ExampleMaker], Aids]:
+    aids, excluded = teaching.load_aids()
+    return [ExampleMaker(corpus, names, teaching, aids, excluded) for corpus in corpora], aids
 
 
-def _check_sanity(examples: Examples, data: DataDir) -> None:
+def pool(parts: Sequence[TrainingData], name: str) -> TrainingData:
+    """A feature must mean the same in every part, so they must be input of one kind."""
+    remedy = "Pool only input of one kind, or train a model on each"
+    origins = list(dict.fromkeys(origin for part in parts for origin in part.origins))
+    if len(kinds := list(dict.fromkeys(origin.kind for origin in origins))) > 1:
+        raise InputError(name, f"{kinds[0]} cannot be pooled with {kinds[1]}", remedy)
+    with blaming(name, remedy):
+        examples = join([part.examples for part in parts])
+    return TrainingData(examples, origins, set().union(*(part.settings for part in parts)))
+
+
+def _check_references(examples: Examples, data: DataDir) -> None:
     targets, notes = examples.targets[ERROR], examples.utterances
+    keys, said, heard = notes["key"], notes["said"], notes["heard"]
+    if shift := find_shift(said.tolist(), heard.tolist()):
+        at, other = shift
+        cause = (
+            f"the references are out of step with their ids: what was said in {keys[at]} stands "
+            f"under {keys[other]}, and so on for those after it"
+        )
+        raise InputError(data.path / "text", cause, "Look for a lost or extra line there")
     if (targets > 0).sum() > _MOST_WRONG * (targets >= 0).sum():
         at = int(np.diff(examples.offsets).clip(0, 8).argmax())
         cause = (
             f"{(targets[targets >= 0] > 0).mean():.0%} of the decoded words would be wrong; for "
-            f"{notes['key'][at]} it has '{' '.join(notes['said'][at][:12])}', and the decode "
-            f"'{' '.join(notes['heard'][at][:12])}'"
+            f"{keys[at]} it has '{' '.join(said[at][:12])}', and the decode "
+            f"'{' '.join(heard[at][:12])}'"
         )
         remedy = "Make the references match words.txt in script, case, spelling and punctuation"
         raise InputError(data.path / "text", cause, remedy)
@@ -137,17 +199,3 @@ def check_coverage(keys: list[str], data: DataDir) -> list[str]:
         count = counted(len(unmatched), "decoded utterance")
         logger.warning(f"{text}: left out {count} with no reference: {some(unmatched)}")
     return sorted(references.keys() - set(keys))
-
-
-def _best_lmwt(blocks: Iterator[LatticeBlock], marker: Marker) -> tuple[float, list[LatticeBlock]]:
-    errors, words, taken = np.zeros(len(LM_WEIGHTS)), 0, []
-    for block in blocks:
-        taken.append(block)
-        if found := sum(len(marker.data.references.get(key, ())) for key in block.keys):
-            sweep = [replace(block.settings, lmwt=lmwt) for lmwt in LM_WEIGHTS]
-            errors += [marker.mark(batch)[0].errors for batch in block.networks(sweep, False)[0]]
-        if (words := words + found) >= TUNING_WORDS:
-            break
-    # Small sets tie over a range of weights, whose middle is the safest.
-    best = np.flatnonzero(errors == errors.min())
-    return float(LM_WEIGHTS[best[len(best) // 2]]), taken

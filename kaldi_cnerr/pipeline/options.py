@@ -2,12 +2,21 @@
 
 import math
 from dataclasses import asdict, dataclass
+from numbers import Real
 from pathlib import Path
 
 from kaldi_cnerr.errors import InputError, flag_of
-from kaldi_cnerr.readers.decode_dir import find_scoring
+from kaldi_cnerr.readers.best_scoring import find_best_scoring
 from kaldi_cnerr.readers.inputs import Input
 from kaldi_cnerr.settings import Binding, Settings, show
+
+_LIMITS = {
+    "lmwt": (1e-3, 1e6),
+    "wip": (-1e3, 1e3),
+    "beam": (0, math.inf),
+    "frame_shift": (1e-3, 1),
+    "jobs": (1, 1024),
+}
 
 
 @dataclass(frozen=True)
@@ -24,17 +33,16 @@ class Reading:
     jobs: int = 1
 
     def __post_init__(self) -> None:
-        limits = {
-            "lmwt": (1e-3, 1e6),
-            "wip": (-1e3, 1e3),
-            "beam": (0, math.inf),
-            "frame_shift": (1e-3, 1),
-            "jobs": (1, 1024),
-        }
-        for name, (low, high) in limits.items():
-            if (value := getattr(self, name)) is not None and not low <= value <= high:
-                remedy = f"Give a value from {low:g} to {high:g}"
-                raise InputError(flag_of(name), f"{value:g} is out of range", remedy)
+        if self.decode_mbr not in (None, True, False):
+            raise InputError("decode_mbr", f"is {self.decode_mbr!r}", "Give True or False")
+        for name, (low, high) in _LIMITS.items():
+            if (value := getattr(self, name)) is None and name != "jobs":
+                continue
+            remedy = f"Give a number from {low:g} to {high:g}"
+            if not isinstance(value, Real) or (name == "jobs" and not isinstance(value, int)):
+                raise InputError(name, f"is {value!r}", remedy)
+            if not low <= float(value) <= high:
+                raise InputError(flag_of(name), f"{float(value):g} is out of range", remedy)
 
 
 def settle(
@@ -49,7 +57,7 @@ def settle(
     elif (
         not {"lmwt", "wip"} <= binding.keys()
         and source.directory
-        and (scoring := find_scoring(source.directory))
+        and (scoring := find_best_scoring(source.directory))
     ):
         values["lmwt"], values["wip"], path = scoring
         if values["lmwt"] <= 0:
@@ -69,6 +77,7 @@ def settle(
 
 def describe(settings: Settings, origins: dict[str, str]) -> str:
     by_origin: dict[str, list[str]] = {}
-    for name, value in asdict(settings).items():
-        by_origin.setdefault(origins[name], []).append(f"{flag_of(name)[2:]} {show(value)}")
+    for name, origin in origins.items():
+        shown = f"{flag_of(name)[2:]} {show(getattr(settings, name))}"
+        by_origin.setdefault(origin, []).append(shown)
     return "; ".join(f"{', '.join(parts)} ({origin})" for origin, parts in by_origin.items())

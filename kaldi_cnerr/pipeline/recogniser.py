@@ -1,141 +1,207 @@
 """What is known of the system behind an input, and the word lattices that this allows."""
 
+import logging
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from kaldi_cnerr.columns import ints
-from kaldi_cnerr.errors import InputError, blaming
+from kaldi_cnerr.errors import InputError, blaming, counted, some
 from kaldi_cnerr.lattice.alignment import align_words
 from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.lattice.cost_scale import is_scaled_already
 from kaldi_cnerr.lattice.networks import WordLattices
 from kaldi_cnerr.lattice.phones import Transitions
 from kaldi_cnerr.lattice.pruning import prune
 from kaldi_cnerr.lattice.sorting import sort_lattices
 from kaldi_cnerr.network import NULL, Vocabulary
-from kaldi_cnerr.pipeline.frame_shift import find_frame_shift, has_too_many_states_for_chain
-from kaldi_cnerr.pipeline.health import WRONG_MODEL, Health
+from kaldi_cnerr.pipeline.frame_shift import (
+    FrameShift,
+    find_frame_shift,
+    has_too_many_states_for_chain,
+)
+from kaldi_cnerr.pipeline.graph_check import check_against_graph
+from kaldi_cnerr.pipeline.health import WRONG_MODEL, AlignmentStats
 from kaldi_cnerr.pipeline.options import Reading
 from kaldi_cnerr.readers.content import WRONG_LANG, Hints, RawLattices
-from kaldi_cnerr.readers.decode_dir import find_model
+from kaldi_cnerr.readers.decode_dir import find_model, parent_of
 from kaldi_cnerr.readers.inputs import Input
-from kaldi_cnerr.readers.lang_dir import Lang
+from kaldi_cnerr.readers.lang_checks import check_phones
 from kaldi_cnerr.readers.transition_model import read_transition_model
 from kaldi_cnerr.settings import Settings
 
+logger = logging.getLogger(__name__)
+
 _MILLISECOND = 0.001
+_SAMPLE = 100
+"""How many lattices show an input's frame shift and the scale of its costs."""
 
 
-@dataclass(frozen=True)
+class AcousticModel:
+    """The `final.mdl` of an input, if one can be found, and what lies beside it."""
+
+    def __init__(self, source: Input, hints: Hints, reading: Reading) -> None:
+        self._source, self._hints, self._given_shift = source, hints, reading.frame_shift
+        self._vosk = hints.lang.vosk if hints.lang else None
+        self.path = Path(reading.mdl) if reading.mdl else None
+        if self.path is None and source.directory:
+            self.path = find_model(source.directory)
+        if self.path is None and self._vosk:
+            self.path = self._vosk.acoustic_model
+        self.transitions = read_transition_model(self.path) if self.path else None
+        if self.path and self.transitions:
+            self._check_against_lang(self.path, self.transitions)
+
+    def is_plain_hmm(self) -> bool:
+        return self.transitions is not None and not self.transitions.may_be_subsampled
+
+    def frame_shift(self, frames: dict[str, int], is_plain_hmm: Callable[[], bool]) -> FrameShift:
+        if self._given_shift:
+            return FrameShift(self._given_shift, "--frame-shift")
+        homes = [self.path.parent] if self.path else []
+        if self._source.directory:
+            homes.append(parent_of(self._source.directory))
+        name, data = self._source.name, self._hints.data
+        return find_frame_shift(name, homes, self._vosk, data, frames, is_plain_hmm)
+
+    def _check_against_lang(self, path: Path, transitions: Transitions) -> None:
+        if (lang := self._hints.lang) is None:
+            return
+        if lang.lexicon and (phone := transitions.phone.max()) >= len(lang.lexicon.is_silence):
+            raise InputError(path, f"has phone {phone}, which {lang.path} lacks", WRONG_MODEL)
+        check_phones(lang.phones, path, lang.path, WRONG_MODEL)
+        own = self._vosk.acoustic_model if self._vosk else path
+        if own != path and read_transition_model(own).fingerprint != transitions.fingerprint:
+            raise InputError(path, f"is not the model of {lang.path}", WRONG_MODEL)
+
+
 class Recogniser:
-    lang: Lang | None
-    model_path: Path | None
-    model: Transitions | None
-    frame_shift: float = math.nan
-    frame_shift_origin: str = ""
+    """Makes one input's lattices into word lattices, and checks that its files belong together."""
 
-    def word_lattices(
-        self, raw: RawLattices, sweep: Sequence[Settings]
-    ) -> tuple[WordLattices, Health]:
-        vocabulary, ids = self.checked_vocabulary(raw), raw.transition_ids
-        frame_shift = _MILLISECOND if ids is None else self.frame_shift
-        if is_untimed(raw):
+    def __init__(self, source: Input, first: RawLattices, hints: Hints, reading: Reading) -> None:
+        self._source, self._first, self._lang = source, first, hints.lang
+        self._pathless: set[str] = set()
+        self._is_used = np.zeros(len(hints.lang.vocabulary.spellings) if hints.lang else 0, bool)
+        self._model: AcousticModel | None = None
+        self._stats: AlignmentStats | None = None
+        self.frame_shift: FrameShift | None = None
+        if first.transition_ids is None or is_untimed(first):
+            return
+        self._model = model = AcousticModel(source, hints, reading)
+        self._check_ids(first)
+        if model.transitions and hints.lang and hints.lang.lexicon:
+            self._stats = AlignmentStats(source.name, hints.lang, hints.lang.lexicon, model.path)
+        lengths = self._sample.lengths.tolist() if hints.data else []
+        frames = dict(zip(self._sample.keys, lengths, strict=False))
+        self.frame_shift = model.frame_shift(frames, self._is_plain_hmm)
+
+    @cached_property
+    def is_scaled_already(self) -> bool:
+        """Other formats state their scales, or have defaults of their own."""
+        return self._first.transition_ids is not None and is_scaled_already(self._sample)
+
+    def word_lattices(self, raw: RawLattices, sweep: Sequence[Settings]) -> WordLattices:
+        vocabulary, ids = self._check_ids(raw), raw.transition_ids
+        is_timed = not is_untimed(raw)
+        if not is_timed:
             # Counting words for time still tells the consensus where in the transcript a path is.
-            raw = replace(
-                raw, lattices=replace(raw.lattices, frames=ints(raw.lattices.word != NULL))
-            )
-            frame_shift = math.nan
-        lattices = prune(_sorted(raw), sweep)
+            counted_words = replace(raw.lattices, frames=ints(raw.lattices.word != NULL))
+            raw = replace(raw, lattices=counted_words)
+        lattices = prune(_sorted(raw.lattices, raw.file), sweep)
         keys = np.array(lattices.keys, object)
-        health = Health(len(keys), pathless=keys[np.diff(lattices.offsets) == 0].tolist())
-        is_aligned = np.full(len(keys), ids is None and not math.isnan(frame_shift))
-        has_frames = ids is not None and not math.isnan(frame_shift)
-        words = WordLattices(lattices, vocabulary, frame_shift, is_aligned, has_frames)
-        if ids is None or not has_frames:
-            return words, health
-        if self.model is None or self.lang is None or self.lang.lexicon is None:
-            boundaries = "word_boundary.int or align_lexicon.int"
-            health.lacking = boundaries if self.model else "final.mdl (--mdl)"
-            return words, health
+        self._pathless.update(keys[np.diff(lattices.offsets) == 0])
+        nowhere = np.zeros(len(keys), bool)
+        if is_timed and ids is None:
+            return WordLattices(lattices, vocabulary, _MILLISECOND, ~nowhere, has_frames=False)
+        if not is_timed or ids is None or self.frame_shift is None:
+            return WordLattices(lattices, vocabulary, math.nan, nowhere, has_frames=False)
 
+        words = WordLattices(lattices, vocabulary, self.frame_shift.seconds, nowhere, True)
+        lang, transitions = self._lang, self._model and self._model.transitions
+        if not (self._stats and transitions and lang and lang.lexicon):
+            return words
         scale = 1 / sweep[len(sweep) // 2].lmwt
-        spans = align_words(lattices, ids, self.model, self.lang.lexicon, scale)
-        health.aligner = f"{self.model_path} and {self.lang.path}"
-        health.unaligned = keys[~spans.is_aligned].tolist()
-        health.misspelt = keys[~spans.fits_lexicon].tolist()
+        spans = align_words(lattices, ids, transitions, lang.lexicon, scale)
+        self._stats.add(spans)
         return replace(
             words,
             lattices=spans.lattices,
             is_aligned=spans.is_aligned,
             spans=spans,
-            phone_names=self.lang.phone_names,
-            base_phone=self.lang.base_phone,
-        ), health
+            phone_names=lang.phone_names,
+            transition_model=transitions.fingerprint,
+        )
 
-    def checked_vocabulary(self, raw: RawLattices) -> Vocabulary:
-        """Check the block's ids, by which kernels index tables without looking."""
-        lattices, ids = raw.lattices, raw.transition_ids
-        if self.model and ids is not None and len(ids):  # noqa: SIM102
-            if ids.min() < 1 or ids.max() >= len(self.model.phone):
-                at = ((ids < 1) | (ids >= len(self.model.phone))).argmax()
-                cause = (
-                    f"transition-id {ids[at]} is not in {self.model_path}, "
-                    f"which has {len(self.model.phone) - 1}"
-                )
+    def conclude(self) -> None:
+        """The checks that need the whole input, and the warnings."""
+        name = self._source.name
+        if self._stats:
+            self._stats.conclude()
+        if self._lang and len(words := np.flatnonzero(self._is_used)):
+            is_proven = self._lang.confirm_spellings(words) and self._stats is not None
+            if self._source.directory and not is_proven:
+                check_against_graph(self._source.directory, self._lang, words)
+        if self._model and not self._stats:
+            lacking = "final.mdl (--mdl)"
+            if self._model.transitions:
+                lacking = "word_boundary.int or align_lexicon.int"
+            logger.warning(f"{name}: with no {lacking}, word times are approximate")
+        if self._pathless:
+            logger.warning(
+                f"{name}: {counted(len(self._pathless), 'lattice')} had no complete path, and so "
+                f"no words: {some(sorted(self._pathless), 20)}"
+            )
+
+    @cached_property
+    def _sample(self) -> Lattices:
+        lattices = self._first.lattices
+        offsets = lattices.offsets[: _SAMPLE + 1]
+        first = lattices.take(
+            np.arange(offsets[-1]), offsets=offsets, initial=lattices.initial[:_SAMPLE]
+        )
+        return _sorted(replace(first, keys=lattices.keys[:_SAMPLE]), self._first.file)
+
+    def _is_plain_hmm(self) -> bool:
+        if self._model and self._model.transitions:
+            return self._model.is_plain_hmm()
+        ids, lexicon = self._first.transition_ids, self._lang.lexicon if self._lang else None
+        if ids is None or lexicon is None:
+            return False
+        return has_too_many_states_for_chain(self._sample, ids, lexicon)
+
+    def _check_ids(self, raw: RawLattices) -> Vocabulary:
+        """Kernels index tables by these ids without looking. Return what spells the words."""
+        lattices, ids, model = raw.lattices, raw.transition_ids, self._model
+        if model and model.transitions and ids is not None and len(ids):
+            count = len(model.transitions.phone) - 1
+            if ids.min() < 1 or ids.max() > count:
+                at = ((ids < 1) | (ids > count)).argmax()
+                cause = f"transition-id {ids[at]} is not in {model.path}, which has {count}"
                 arc = np.searchsorted(lattices.detail, at, side="right") - 1
                 raise InputError(raw.file, cause, WRONG_MODEL, _place(lattices, arc))
         if raw.vocabulary:
             return raw.vocabulary
-        if self.lang is None:
+        if self._lang is None:
             raise InputError(raw.file, "its words are integer ids", WRONG_LANG)
-        if not (is_known := self.lang.has(lattices.word)).all():
+        if not (is_known := self._lang.has(lattices.word)).all():
             arc = is_known.argmin()
-            cause = f"word id {lattices.word[arc]} is not in the words.txt of {self.lang.path}"
+            cause = f"word id {lattices.word[arc]} is not in the words.txt of {self._lang.path}"
             raise InputError(raw.file, cause, WRONG_LANG, _place(lattices, arc))
-        return self.lang.vocabulary
+        self._is_used[lattices.word] = True
+        return self._lang.vocabulary
 
 
 def is_untimed(raw: RawLattices) -> bool:
     return not raw.lattices.frames.any() and bool(raw.lattices.word.any())
 
 
-def find_acoustic_model(source: Input, reading: Reading) -> tuple[Path | None, Transitions | None]:
-    path = Path(reading.mdl) if reading.mdl else source.directory and find_model(source.directory)
-    return path, read_transition_model(path) if path else None
-
-
-def find_recogniser(
-    source: Input, first: RawLattices, hints: Hints, reading: Reading
-) -> Recogniser:
-    lang, ids = hints.lang, first.transition_ids
-    if ids is None or is_untimed(first):
-        return Recogniser(lang, None, None)
-    path, model = find_acoustic_model(source, reading)
-    lexicon, recogniser = lang and lang.lexicon, Recogniser(lang, path, model)
-    if model and lang and lexicon and model.phone.max() >= len(lexicon.is_silence):
-        raise InputError(
-            path, f"has phone {model.phone.max()}, which {lang.path} lacks", WRONG_MODEL
-        )
-    recogniser.checked_vocabulary(first)
-
-    def is_plain_hmm() -> bool:
-        if model or not lexicon:
-            return bool(model and not model.may_be_subsampled)
-        return has_too_many_states_for_chain(_sorted(first), ids, lexicon)
-
-    def frames() -> dict[str, float]:
-        return dict(zip(first.lattices.keys, _sorted(first).lengths.tolist(), strict=True))
-
-    found = find_frame_shift(source, reading.frame_shift, path, hints.data, frames, is_plain_hmm)
-    return Recogniser(lang, path, model, *found)
-
-
-def _sorted(raw: RawLattices) -> Lattices:
-    with blaming(raw.file, "Decode it again"):
-        return sort_lattices(raw.lattices)
+def _sorted(lattices: Lattices, file: str) -> Lattices:
+    with blaming(file, "Decode it again"):
+        return sort_lattices(lattices)
 
 
 def _place(lattices: Lattices, arc: np.intp) -> str:

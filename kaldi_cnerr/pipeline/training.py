@@ -16,7 +16,7 @@ from kaldi_cnerr.model.presets import PRESETS
 from kaldi_cnerr.model.terms import Preset
 from kaldi_cnerr.model.training import Fit, Task, fit_crf
 from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.labelling import IS_FILLER, gather_examples
+from kaldi_cnerr.pipeline.labelling import IS_FILLER, example_makers, pool
 from kaldi_cnerr.pipeline.teaching import Teaching
 from kaldi_cnerr.scoring.metrics import Tally
 from kaldi_cnerr.settings import agreed
@@ -27,17 +27,28 @@ logger = logging.getLogger(__name__)
 FEWEST_OF_A_LABEL = 5
 _EXPLAINED_WORDS = 5_000
 _FEATURES_NAMED = 8
+_ENOUGH_ERRORS = 100
 
 
 def train_model(corpora: Sequence[Corpus], name: str, teaching: Teaching) -> Model:
     (name, preset), *others = teaching.presets([name]).items()
     if others:
         raise InputError("--preset", "matches several presets", "Give one, or use crossval")
-    examples, aids = gather_examples(corpora, preset.features, teaching)
-    used = {settings for corpus in corpora for settings in corpus.settings_used}
-    model = fit_model(examples, name, preset, teaching.label_pairs, corpora[0].inputs[0].name)
+    makers, aids = example_makers(corpora, preset.features, teaching)
+    source = corpora[0].inputs[0].name
+    data = pool([maker.read() for maker in makers], source)
+    model = fit_model(data.examples, name, preset, teaching.label_pairs, source)
+    _check_learnt(model.training, source)
     explain(model.training)
-    return replace(model, settings=agreed(used), aids=aids)
+    return replace(model, settings=agreed(data.settings), aids=aids, origins=data.origins)
+
+
+def _check_learnt(facts: dict[str, Any], source: str) -> None:
+    """With sound references even the posterior alone beats a constant, given enough words."""
+    nce = facts["nce"][ERROR]
+    if nce < 0 and facts.get("posterior_nce", 0) < 0.02 and facts["wrong"] >= _ENOUGH_ERRORS:
+        cause = f"on held-out speakers the model does worse than a constant (NCE {nce:.3f})"
+        raise InputError(source, cause, "Check that each reference is that of its utterance")
 
 
 def fit_model(
@@ -59,7 +70,7 @@ def fit_model(
         else fit.crf
         for head, fit in fits.items()
     }
-    return Model(name, encoder, heads, {}, _facts(examples, encoder, fits), Aids())
+    return Model(name, encoder, heads, {}, _facts(examples, encoder, fits), Aids(), [])
 
 
 def targets_for(preset: Preset, examples: Examples) -> Examples:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from kaldi_cnerr.errors import InputError, some
-from kaldi_cnerr.readers.tables import read_number, read_rows, read_text
+from kaldi_cnerr.readers.tables import read_number, read_rows
 
 logger = logging.getLogger(__name__)
 
@@ -32,19 +32,6 @@ def find_archives(directory: Path) -> list[Path]:
     return [found[job] for job in jobs]
 
 
-def find_scoring(directory: Path) -> tuple[float, float, Path] | None:
-    """The LM weight and insertion penalty that scored best, and the file that says so."""
-    details = directory / "scoring_kaldi" / "wer_details"
-    if (lmwt := read_number(details / "lmwt")) is not None:
-        return lmwt, read_number(details / "wip") or 0.0, details
-    scorings = []
-    for path in directory.glob("wer_*"):
-        setting = re.fullmatch(r"wer_(\d+(?:\.\d+)?)(?:_(-?\d+(?:\.\d+)?))?", path.name)
-        if setting and path.is_file() and (wer := re.search(rb"%WER (\d+\.?\d*)", read_text(path))):
-            scorings.append((float(wer[1]), float(setting[1]), float(setting[2] or 0), path))
-    return min(scorings)[1:] if scorings else None
-
-
 def find_model(directory: Path) -> Path | None:
     places = (directory / "final.mdl", parent_of(directory) / "final.mdl")
     # A broken link counts as found, so that reading it gives the error.
@@ -56,13 +43,11 @@ def parent_of(directory: Path) -> Path:
     return directory / ".." if directory.name in ("", "..") else directory.parent
 
 
-def find_frame_shift(directory: Path) -> float | None:
-    """Seconds per lattice frame, as the files in a model's directory give it."""
-    if shift := read_number(directory / "frame_shift"):
-        return shift
+def find_subsampling(directory: Path) -> float | None:
+    """Feature frames per lattice frame, as the files in a model's directory give it."""
     factor = read_number(directory / "frame_subsampling_factor")
     if factor is None and (info := directory / "init" / "info.txt").is_file():
         for row in read_rows(info):
             if row.fields[0] == "frame_subsampling_factor":
                 factor = row.number(-1, "factor")
-    return factor * USUAL_FRAME_SHIFT if factor else None
+    return factor

@@ -1,38 +1,52 @@
 """A lang or graph directory: the words, the phones, and how phones make up words."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of, reduce_groups, spans
+from kaldi_cnerr.columns import Column, Flags, Ints, offsets_of, reduce_groups, spans
 from kaldi_cnerr.errors import FormatError, InputError, blaming
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
 from kaldi_cnerr.network import NULL, Vocabulary
-from kaldi_cnerr.readers.integers import parse_integer_rows, parse_numbered_lines
-from kaldi_cnerr.readers.tables import parse_rows, read_rows, read_text
-
-MAX_SYMBOL = 10_000_000
-MISSING = ""
-"""The spelling of an id that a symbol table skips."""
+from kaldi_cnerr.readers.integers import parse_integer_rows
+from kaldi_cnerr.readers.lang_checks import ONE_LANG, SpelledLexicon, check_special_words
+from kaldi_cnerr.readers.symbol_table import MISSING, REMAKE, read_output_symbols, read_symbols
+from kaldi_cnerr.readers.tables import read_rows, read_text
+from kaldi_cnerr.readers.vosk_model import VoskModel, find_vosk_model
+from kaldi_cnerr.scoring.case import tells_case_apart
 
 _UNPRONOUNCED_SYMBOLS = 100
-_MATCH = "Use a words.txt and a phones/ from one lang directory"
-_REMAKE = "Make the directory again with utils/prepare_lang.sh"
+_SAMPLED_WORDS = 200
 
 
 @dataclass(frozen=True)
 class Lang:
     path: Path
+    words_file: Path
     vocabulary: Vocabulary
     lexicon: Lexicon | None
     """None if the directory does not say how phones make up words."""
-    phone_names: list[str]
-    """Without word-position suffixes."""
-    base_phone: Ints
-    """Per phone id: an index into `phone_names`."""
+    phones: list[str]
+    """As `phones.txt` has them, if it is there."""
+    oov: str | None
+    vosk: VoskModel | None
+    spelled_lexicon: SpelledLexicon | None
+
+    @cached_property
+    def phone_names(self) -> list[str]:
+        """By id, without word-position suffixes. A phone with no name has its number."""
+        count = len(self.lexicon.is_silence) if self.lexicon else 0
+        names = [re.sub("_[BEIS]$", "", phone) for phone in self.phones]
+        return names + list(map(str, range(len(names), count)))
+
+    def confirm_spellings(self, words: Column) -> bool:
+        """Whether the lexicon vouches for these words' spellings. If it denies one, raise."""
+        spelled = self.spelled_lexicon
+        return spelled is not None and spelled.confirms(words, self.vocabulary.spellings)
 
     def has(self, words: Column) -> Flags:
         """Whether each number is a word's id."""
@@ -52,25 +66,43 @@ class Lang:
 
     @cached_property
     def _by_lower_case(self) -> dict[str, str]:
-        """Empty if the vocabulary tells words apart by case."""
-        folded = {word.lower(): word for word in self.vocabulary.ids}
-        return folded if len(folded) == len(self.vocabulary.ids) else {}
+        """Without the spellings that differ only by case, which no other can be taken for."""
+        counts = Counter(word.lower() for word in self.vocabulary.ids)
+        if tells_case_apart(self.vocabulary.ids):
+            return {}
+        return {word.lower(): word for word in self.vocabulary.ids if counts[word.lower()] == 1}
 
 
 def read_lang(path: Path) -> Lang:
-    """`path` may also be a bare `words.txt`."""
+    """`path` may also be a bare `words.txt`, or a Vosk model's folder."""
     if not path.exists():
         raise InputError(path, "does not exist", "Give --lang the decode's lang or graph directory")
-    directory, words = (path, path / "words.txt") if path.is_dir() else (path.parent, path)
-    vocabulary = Vocabulary(read_symbols(words))
+    vosk = find_vosk_model(path)
+    directory = vosk.graph if vosk else path if path.is_dir() else path.parent
+    words_file = _find_words(directory) if path.is_dir() else path
+    is_graph = words_file.suffix == ".fst"
+    vocabulary = Vocabulary((read_output_symbols if is_graph else read_symbols)(words_file))
+    check_special_words(directory, vocabulary.spellings)
     phones = read_symbols(directory / "phones.txt") if (directory / "phones.txt").exists() else []
-    lexicon = _read_lexicon(directory / "phones", len(vocabulary.spellings), len(phones))
+    lexicon, spelled = _read_lexicon(
+        vosk.phones if vosk else directory / "phones", len(vocabulary.spellings), len(phones)
+    )
     if lexicon is not None:
-        _check_coverage(words, vocabulary, lexicon)
+        _check_coverage(words_file, vocabulary, lexicon)
         vocabulary.fillers = frozenset(vocabulary.spell(np.flatnonzero(lexicon.is_filler)))
-        phones += map(str, range(len(phones), len(lexicon.is_silence)))
-    names, base_phone = np.unique([re.sub("_[BEIS]$", "", p) for p in phones], return_inverse=True)
-    return Lang(path, vocabulary, lexicon, names.tolist(), ints(base_phone))
+    oov = None
+    if (directory / "oov.txt").exists():
+        oov = next((row.fields[0] for row in read_rows(directory / "oov.txt")), None)
+    lang = Lang(path, words_file, vocabulary, lexicon, phones, oov, vosk, spelled)
+    # Ids that have shifted show in any sample, whatever the input. Lattices check their own words.
+    lang.confirm_spellings(np.linspace(0, len(vocabulary.spellings) - 1, _SAMPLED_WORDS, dtype=int))
+    return lang
+
+
+def _find_words(directory: Path) -> Path:
+    """A Vosk model's small graph holds its own words."""
+    places = [directory / name for name in ("words.txt", "Gr.fst")]
+    return next((place for place in places if place.exists()), places[0])
 
 
 def _check_coverage(path: Path, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
@@ -79,33 +111,17 @@ def _check_coverage(path: Path, vocabulary: Vocabulary, lexicon: Lexicon) -> Non
     pronounced = int(np.count_nonzero(np.diff(lexicon.word_offsets)))
     if pronounced and listed - pronounced > max(pronounced // 2, _UNPRONOUNCED_SYMBOLS):
         cause = f"has {listed:,} words, but phones/align_lexicon.int has {pronounced:,}"
-        raise InputError(path, cause, _MATCH)
+        raise InputError(path, cause, ONE_LANG)
 
 
-def read_symbols(path: Path) -> list[str]:
-    """A symbol table's spellings, by id."""
-    data = read_text(path)
-    if in_order := parse_numbered_lines(data):
-        return in_order
-    spellings: dict[int, str] = {}
-    for row in parse_rows(data, path):
-        row.expect("symbol id", 2)
-        spelling, number = row.fields
-        if not re.fullmatch("[0-9]{1,8}", number) or int(number) > MAX_SYMBOL:
-            raise row.error(f"the id is {number!r}, not a whole number up to {MAX_SYMBOL:,}")
-        if spellings.setdefault(int(number), spelling) != spelling:
-            raise row.error(f"id {number} is already that of {spellings[int(number)]}")
-    if not spellings:
-        raise InputError(path, "is empty", _REMAKE)
-    return [spellings.get(symbol, MISSING) for symbol in range(max(spellings) + 1)]
-
-
-def _read_lexicon(directory: Path, word_count: int, phone_count: int) -> Lexicon | None:
+def _read_lexicon(
+    directory: Path, word_count: int, phone_count: int
+) -> tuple[Lexicon | None, SpelledLexicon | None]:
     boundaries, listing = directory / "word_boundary.int", directory / "align_lexicon.int"
     if not boundaries.exists() and not listing.exists():
-        return None
+        return None, None
     place_of = _read_places(boundaries) if boundaries.exists() else {}
-    with blaming(listing, _REMAKE):
+    with blaming(listing, REMAKE):
         values, rows = parse_integer_rows(read_text(listing) if listing.exists() else b"")
         if np.diff(rows).min(initial=3) < 3:
             raise FormatError("a line is not 'word word phone...'")
@@ -113,7 +129,7 @@ def _read_lexicon(directory: Path, word_count: int, phone_count: int) -> Lexicon
     word, first_phone, length = values[rows[order]], rows[order] + 2, np.diff(rows)[order] - 2
     if word.max(initial=0) >= word_count:
         cause = f"has word {word.max()}, but words.txt ends at {word_count - 1}"
-        raise InputError(listing, cause, _MATCH)
+        raise InputError(listing, cause, ONE_LANG)
     is_phone = np.ones(len(values), bool)
     is_phone[rows[:-1]] = is_phone[rows[:-1] + 1] = False
     phone_count = 1 + max(phone_count - 1, values.max(initial=0, where=is_phone), *place_of)
@@ -134,9 +150,12 @@ def _read_lexicon(directory: Path, word_count: int, phone_count: int) -> Lexicon
     is_filler = np.zeros(word_count, bool)
     is_filler[word[_made_of(noises, values, first_phone, length)]] = True
     is_filler[NULL] = False
-    return Lexicon(
+    lexicon = Lexicon(
         places, word_offsets, first_phone, length, values, is_silence, begins_word, is_filler
     )
+    if not len(word) or not (spelled := listing.with_suffix(".txt")).exists():
+        return lexicon, None
+    return lexicon, SpelledLexicon(spelled, values[rows[:-1]], np.diff(rows))
 
 
 def _read_places(path: Path) -> dict[int, Place]:
@@ -145,13 +164,13 @@ def _read_places(path: Path) -> dict[int, Place]:
         row.expect("phone place", 2)
         phone, place = row.fields
         if not re.fullmatch("[0-9]{1,7}", phone) or place.upper() not in Place.__members__:
-            raise row.error("expected a phone's id and its place in a word", _REMAKE)
+            raise row.error("expected a phone's id and its place in a word", REMAKE)
         places[int(phone)] = Place[place.upper()]
     return places
 
 
 def _phone_list(path: Path) -> Ints:
-    with blaming(path, _REMAKE):
+    with blaming(path, REMAKE):
         return parse_integer_rows(read_text(path).replace(b":", b" ") if path.exists() else b"")[0]
 
 

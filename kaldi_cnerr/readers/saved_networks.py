@@ -21,6 +21,7 @@ def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[Re
                 meta["keys"],
                 Vocabulary(meta["spellings"], meta["fillers"]),
                 frame_shift=meta["frame_shift"],
+                transition_model=meta.get("transition_model"),
                 tracks={key: (file, channel) for key, (file, channel) in meta["tracks"].items()},
                 has_rivals=meta["has_rivals"],
                 times_are_exact=meta["times_are_exact"],

@@ -3,17 +3,24 @@
 import re
 import struct
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from kaldi_cnerr.columns import Column, ints, offsets_of, spans
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.lattice.phones import Transitions
 from kaldi_cnerr.readers.streams import open_file
 
-_Hmm: TypeAlias = list[list[int]]
-"""The destinations of each state's transitions. The last state is the exit."""
+
+class _State(NamedTuple):
+    emits: bool
+    destinations: list[int]
+
+
+_Hmm: TypeAlias = list[_State]
+"""The last state is the exit."""
 _Parsed: TypeAlias = tuple[dict[int, _Hmm], Column]
 """Each phone's HMM, and a row per transition-state that opens with its phone and HMM state."""
 
@@ -52,10 +59,10 @@ def _parse_binary(head: bytes) -> _Parsed:
         at += 4 * len(values)
         return list(values)
 
-    def state(pdf_classes: int) -> list[int]:
-        for _ in range(pdf_classes):
-            number()
-        return [(number(), number())[0] for _ in range(number())]  # destination, probability
+    def state(pdf_classes: int) -> _State:
+        emits = min(number() for _ in range(pdf_classes)) >= 0
+        transitions = [(number(), number()) for _ in range(number())]
+        return _State(emits, [destination for destination, _ in transitions])
 
     phones, hmm_of_phone = vector(), vector()
     count, pdf_classes = number(), 1
@@ -76,7 +83,9 @@ def _parse_text(head: bytes) -> _Parsed:
     for entry in topology.split(b"<ForPhones>")[1:]:
         phones, states = entry.split(b"</ForPhones>")
         hmm = [
-            [int(destination) for destination in re.findall(rb"<Transition>\s+(\d+)", state)]
+            _State(
+                b"PdfClass>" in state, list(map(int, re.findall(rb"<Transition>\s+(\d+)", state)))
+            )
             for state in states.split(b"<State>")[1:]
         ]
         hmms |= {int(phone): hmm for phone in phones.split()}
@@ -90,16 +99,33 @@ def _tabulate(hmms: dict[int, _Hmm], tuples: Column) -> Transitions:
         tuples[:, 0].astype(np.int64) << 32 | tuples[:, 1], return_inverse=True
     )
     states = [(hmms[kind >> 32], kind & 0xFFFFFFFF) for kind in kinds.tolist()]
-    sizes = np.array([len(hmm[state]) for hmm, state in states])
+    sizes = np.array([len(hmm[state].destinations) for hmm, state in states])
     if not 0 < sizes[kind_of].sum() < _MAX_TRANSITIONS:
         raise ValueError
-    is_loop = np.array([to == state for hmm, state in states for to in hmm[state]])
-    is_exit = np.array([to == len(hmm) - 1 for hmm, state in states for to in hmm[state]])
+    moves = [(state, to, len(hmm) - 1) for hmm, state in states for to in hmm[state].destinations]
+    is_loop = np.array([to == state for state, to, _ in moves])
+    is_exit = np.array([to == last for _, to, last in moves])
     transition = spans(offsets_of(sizes)[kind_of], sizes[kind_of])
     owner = np.repeat(np.arange(len(tuples)), sizes[kind_of])
+    # A triple's one pdf stands for both the forward and the self-loop pdf of a tuple.
+    structure = np.column_stack((tuples[owner][:, [0, 1, 2, -1]], ints(moves)[transition]))
     return Transitions(
         phone=ints(np.r_[0, tuples[owner, 0]]),
         loops_on=ints(np.r_[0, (owner + 1) * is_loop[transition]]),
         leaves_by=ints(np.r_[0, (owner + 1) * is_exit[transition]]),
-        may_be_subsampled=2 * sum(len(hmm) - 1 in hmm[0] for hmm in hmms.values()) > len(hmms),
+        may_be_subsampled=2 * sum(map(_can_pass_in_one_frame, hmms.values())) > len(hmms),
+        fingerprint=f"{len(owner)}-{crc32(structure.astype('<i4').tobytes()):08x}",
     )
+
+
+def _can_pass_in_one_frame(hmm: _Hmm) -> bool:
+    def reached_at_once(states: list[int]) -> list[int]:
+        """These states, and those that follow them through states that emit nothing."""
+        reached = list(states)
+        for state in reached:
+            if not hmm[state].emits:
+                reached += [to for to in hmm[state].destinations if to not in reached]
+        return reached
+
+    after_one_frame = [to for state in reached_at_once([0]) for to in hmm[state].destinations]
+    return len(hmm) - 1 in reached_at_once(after_one_frame)

@@ -20,6 +20,7 @@ def write_networks(stream: BinaryIO, networks: Networks, settings: Settings | No
         "spellings": networks.vocabulary.spell(used),
         "fillers": sorted(networks.vocabulary.fillers),
         "frame_shift": networks.frame_shift,
+        "transition_model": networks.transition_model,
         "tracks": networks.tracks,
         "has_rivals": networks.has_rivals,
         "times_are_exact": networks.times_are_exact,

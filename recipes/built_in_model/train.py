@@ -19,7 +19,7 @@ from kaldi_cnerr.model.model import ERROR, OOV, Model
 from kaldi_cnerr.model.presets import PRESETS
 from kaldi_cnerr.model.storage import BUILT_IN
 from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.labelling import IS_FILLER, gather_examples
+from kaldi_cnerr.pipeline.labelling import IS_FILLER, example_makers
 from kaldi_cnerr.pipeline.options import Reading
 from kaldi_cnerr.pipeline.teaching import Teaching
 from kaldi_cnerr.pipeline.training import fit_model
@@ -57,7 +57,8 @@ def gather(corpus_dir: Path) -> Examples:
             corpus_dir / f"data/{name}_train",
             Reading(lmwt=factor * lmwt, beam=beam),
         )
-        examples, _ = gather_examples([corpus], PRESETS["portable"].features, Teaching())
+        (maker,), _ = example_makers([corpus], PRESETS["portable"].features, Teaching())
+        examples = maker.read().examples
         wrong = group_means(examples.targets[ERROR], examples.offsets)
         parts.append(draw(examples, np.ones(len(wrong)), WORDS_OF_A_COPY, rng))
         accurate = np.exp(-ACCURATE_BIAS * wrong)

@@ -1,0 +1,101 @@
+"""What a model was trained on, so that it can refuse input that it cannot be right about."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kaldi_cnerr.columns import Floats, group_means
+from kaldi_cnerr.network import Networks
+
+_SHIFT_TOLERANCE = 0.04
+_FEWEST_WORDS, _MANY_WORDS = 5, 200
+# Between kinds of speech, one recogniser's costs differ by up to 1.3 times in size or in spread.
+_FAR, _VERY_FAR, _BOTH_FAR = 2.5, 5, 1.7
+
+
+@dataclass(frozen=True)
+class CostScale:
+    """Of words' acoustic costs per second, once they are divided by the LM weight."""
+
+    size: float
+    spread: float
+
+    @staticmethod
+    def of(rates: Floats) -> "CostScale | None":
+        if len(rates) < _FEWEST_WORDS:
+            return None
+        low, high = np.quantile(rates, [0.25, 0.75]).tolist()
+        scale = CostScale(float(np.median(np.abs(rates))), high - low)
+        return scale if scale.size > 0 and scale.spread > 0 else None
+
+    def is_unlike(self, trained: "CostScale", words: int) -> bool:
+        """Few words vary more, and so must differ more."""
+        size, spread = math.log(self.size / trained.size), math.log(self.spread / trained.spread)
+        if words < _MANY_WORDS:
+            return abs(size) > math.log(_VERY_FAR)
+        both = min(abs(size), abs(spread)) if size * spread > 0 else 0
+        return abs(size) > math.log(_FAR) or both > math.log(_BOTH_FAR)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A recogniser, and the form in which its output came. None is "not known"."""
+
+    kind: str
+    transition_model: str | None = None
+    frame_shift: float | None = None
+    phones: tuple[str, ...] = ()
+    """Their names by id, as the model knows them."""
+    cost_scale: CostScale | None = None
+
+    @staticmethod
+    def of(networks: Networks) -> "Origin":
+        phones = tuple(networks.pronunciations.names) if networks.pronunciations else ()
+        return Origin(_kind_of(networks), networks.transition_model, networks.frame_shift, phones)
+
+    def difference(self, other: "Origin") -> str | None:
+        """How some input differs from this, the training data, as a clause. Costs aside."""
+        if self.kind != other.kind:
+            return f"{self.kind}, and this input is {other.kind}"
+        models = self.transition_model, other.transition_model
+        if all(models) and models[0] != models[1]:
+            return "another recogniser, whose final.mdl has other states or transitions"
+        ours, theirs = self.frame_shift, other.frame_shift
+        if ours and theirs and not math.isclose(ours, theirs, rel_tol=_SHIFT_TOLERANCE):
+            return f"frames of {ours:g} s, and this input has frames of {theirs:g} s"
+        return None
+
+    def with_own_phone_names(self, networks: Networks) -> Networks:
+        """One lang directory may have a `phones.txt` that another of the same recogniser lacks."""
+        spoken = networks.pronunciations
+        if spoken is None or not self.transition_model:
+            return networks
+        if self.transition_model != networks.transition_model or tuple(spoken.names) == self.phones:
+            return networks
+        names = [*self.phones, *spoken.names[len(self.phones) :]]
+        return replace(networks, pronunciations=replace(spoken, names=names))
+
+
+def acoustic_rates(networks: Networks) -> Floats:
+    """Each word's acoustic cost per second or, with no exact word times, each utterance's."""
+    if "acoustic_cost" not in networks.evidence or not networks.is_timed:
+        return np.zeros(0)
+    entries = networks.word_entries
+    costs = networks.evidence["acoustic_cost"][entries]
+    seconds = networks.end[entries] - networks.start[entries]
+    if not networks.times_are_exact:
+        costs, seconds = (group_means(x, networks.word_offsets) for x in (costs, seconds))
+    return costs[seconds > 0] / seconds[seconds > 0]
+
+
+def _kind_of(networks: Networks) -> str:
+    if not networks.has_rivals:
+        return "one-best words"
+    if not networks.evidence:
+        return "confusion networks"
+    if networks.pronunciations:
+        return "word-aligned Kaldi lattices"
+    if networks.frame_shift:
+        return "Kaldi lattices with no final.mdl or word boundaries to align them"
+    return "word lattices"

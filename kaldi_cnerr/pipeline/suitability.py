@@ -1,0 +1,88 @@
+"""Refuse input that a model cannot be right about."""
+
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kaldi_cnerr.columns import Floats
+from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.model.origin import CostScale, Origin, acoustic_rates
+from kaldi_cnerr.network import Networks
+
+_SAMPLED_WORDS = 20_000
+_ENOUGH_WORDS = 200
+"""Fewer words may all be easy ones."""
+_NEXT_TO_NONE = 0.005
+
+
+@dataclass
+class RecogniserCheck:
+    """Holds input against what a model was trained on. Any thread may use it."""
+
+    name: str
+    model_name: str
+    origins: list[Origin]
+    _rates: dict[Origin, list[Floats]] = field(default_factory=dict)
+
+    def add(self, networks: Networks) -> None:
+        origin = Origin.of(networks)
+        differences = [trained.difference(origin) for trained in self.origins]
+        if all(differences):
+            raise self._refusal(differences[0])
+        rates = self._rates.setdefault(origin, [])
+        if sum(map(len, rates)) < _SAMPLED_WORDS:
+            rates.append(acoustic_rates(networks))
+
+    def conclude(self) -> None:
+        for origin, batches in self._rates.items():
+            rates = np.concatenate(batches)
+            found = CostScale.of(rates)
+            alike = [each.cost_scale for each in self.origins if not each.difference(origin)]
+            known = [scale for scale in alike if scale]
+            if found and known == alike and all(found.is_unlike(s, len(rates)) for s in known):
+                times = found.size / known[0].size
+                raise self._refusal(f"other acoustic costs: these are {times:.2g} times their size")
+
+    def _refusal(self, difference: str | None) -> InputError:
+        cause = f"{self.model_name} was trained on {difference}"
+        remedy = "Train a model on this recogniser's output, or give --any-recogniser"
+        return InputError(self.name, cause, remedy)
+
+
+@dataclass
+class EvidenceCheck:
+    """The built-in model has only the posteriors to go by, so they must say something."""
+
+    name: str
+    _words: int = 0
+    _contested: int = 0
+    _confidences: Counter[int] = field(default_factory=Counter)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def add(self, networks: Networks) -> None:
+        posterior = networks.posterior[networks.word_entries]
+        with self._lock:
+            if networks.has_rivals:
+                self._words += len(posterior)
+                self._contested += int(np.count_nonzero(posterior < 1 - 1e-9))
+            else:
+                levels, counts = np.unique(np.rint(200 * posterior), return_counts=True)
+                self._confidences.update(dict(zip(levels.tolist(), counts.tolist(), strict=True)))
+
+    def conclude(self) -> None:
+        if self._words >= _ENOUGH_WORDS and self._contested <= _NEXT_TO_NONE * self._words:
+            cause = f"only {self._contested:,} of its {self._words:,} words have a rival"
+            raise self._refusal(
+                cause, "Give the lattices as they were before lattice-1best or pruning"
+            )
+        if (words := self._confidences.total()) >= _ENOUGH_WORDS:
+            ((level, count),) = self._confidences.most_common(1)
+            if words - count <= _NEXT_TO_NONE * words:
+                cause = f"{count:,} of its {words:,} words have the confidence {level / 200:.2f}"
+                raise self._refusal(cause, "Give the recogniser's lattices or real confidences")
+
+    def _refusal(self, cause: str, remedy: str) -> InputError:
+        cause += ", which tells the built-in model nothing"
+        return InputError(self.name, cause, f"{remedy}, or train a model on input like this")
