@@ -3,11 +3,19 @@
 With --data holding a 'segments' file, ids and times are the recording's.
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from kaldi_cnerr.cli import reading
 
 EXAMPLE = "kaldi-cnerr apply exp/chain/decode_test --lang data/lang --model model -o test.ctm"
+
+_MAX_NBEST = 1000
+
+
+def _nbest(text: str) -> int:
+    if not text.isdecimal() or int(text) > _MAX_NBEST:
+        raise ArgumentTypeError(f"{text} is not a whole number from 0 to {_MAX_NBEST}")
+    return int(text)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,11 +31,10 @@ def configure(parser: ArgumentParser) -> None:
     reading.add_threshold(parser)
     parser.add_argument(
         "--nbest",
-        type=int,
+        type=_nbest,
         default=0,
-        choices=range(1001),
         metavar="N",
-        help="in jsonl, the N best segmentations",
+        help="in jsonl, the N best segmentations, up to 1000",
     )
     parser.add_argument(
         "--drop-noise",

@@ -21,7 +21,13 @@ def configure(parser: ArgumentParser) -> None:
         "--write-times", metavar="FILE", help="another place for the sausages' times"
     )
     parser.add_argument("--frame-features", metavar="TABLE", help="to pool into the features")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a file, or -")
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help="a file, -, or for sausages and features a wspecifier",
+    )
 
 
 def run(arguments: Namespace) -> None:

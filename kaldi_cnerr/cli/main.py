@@ -47,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
         module.configure(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, command=name)
     return parser
 
 
@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     with showing_messages() as logger:
         try:
             _check_compiled()
-            arguments.run(arguments)
+            _run_protected(arguments)
             sys.stdout.flush()
             return 0
         except InputError as error:
@@ -75,6 +75,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 1
 
 
+def _run_protected(arguments: argparse.Namespace) -> None:
+    """No output replaces an input, and the outputs appear together."""
+    from kaldi_cnerr.protection import expect_output, protecting
+    from kaldi_cnerr.readers.named_inputs import named_inputs
+    from kaldi_cnerr.writers.output import check_standard_output, together
+
+    if arguments.command in ("demo", "install-steps"):  # These read back what they write.
+        arguments.run(arguments)
+        return
+    with protecting(named_inputs(vars(arguments))), together():
+        if "output" in arguments:
+            expect_output(arguments.output, is_directory=arguments.command == "select")
+        else:
+            check_standard_output()
+        arguments.run(arguments)
+
+
 def _check_compiled() -> None:
     """`python -m` in a checkout finds the sources there, before any installed copy."""
     package = os.path.dirname(os.path.dirname(__file__))
@@ -83,7 +100,17 @@ def _check_compiled() -> None:
         raise InputError(package, "its kernels are not compiled", remedy)
 
 
+def _fill_closed_streams() -> None:
+    """Else the next file opened would take the descriptor, and get what is meant for the stream."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode, errors="backslashreplace")  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
+
+
 def run() -> None:
+    _fill_closed_streams()
     # Our matrices are small. BLAS threads would only spin, on cores that other jobs need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for signum in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
@@ -94,5 +121,9 @@ def run() -> None:
     # Little here forms a cycle, and looking for cycles would be a tenth of a small job.
     gc.set_threshold(200_000)
     status = main()
+    try:
+        sys.stderr.flush()
+    except OSError:  # Nobody reads the messages, which is no reason to fail at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     gc.freeze()
     sys.exit(status)

@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     reading.add_inputs(parser)
     reading.add_scorer(parser)
     parser.add_argument(
-        "-o", "--output", required=True, metavar="ARK", help="x.ark, with x.scp; or ark,scp:A,S"
+        "-o", "--output", required=True, metavar="ARK", help="x.ark, with x.scp; or a wspecifier"
     )
 
 

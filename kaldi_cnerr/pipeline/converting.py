@@ -1,8 +1,7 @@
 """Write a corpus's networks out."""
 
-import os
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +16,9 @@ from kaldi_cnerr.pipeline.writing import sum_up
 from kaldi_cnerr.readers.decode_dir import USUAL_FRAME_SHIFT
 from kaldi_cnerr.settings import Settings
 from kaldi_cnerr.text import encode
-from kaldi_cnerr.writers.output import is_stream, open_output
+from kaldi_cnerr.writers import side_files
+from kaldi_cnerr.writers.archive import matrix_table, open_archive, open_matrices, text_table
+from kaldi_cnerr.writers.output import is_stream, open_output, together
 from kaldi_cnerr.writers.sausages import format_sausages, format_times
 from kaldi_cnerr.writers.saved_networks import write_networks
 
@@ -33,10 +34,10 @@ def save_networks(corpus: Corpus, output: str) -> None:
 def save_sausages(corpus: Corpus, output: str, times_output: str | None) -> None:
     """With no lang directory, the words are numbered afresh and listed in OUTPUT.words.txt."""
     vocabulary = corpus.lang.vocabulary if corpus.lang else Vocabulary()
-    times_output = times_output or (None if is_stream(output) else f"{output}.times")
-    if times_output and os.path.realpath(times_output) == os.path.realpath(output):
-        raise InputError("--write-times", "names the same file as -o", "Give another")
-    if not corpus.lang and is_stream(output):
+    table = text_table(output)
+    times_table = text_table(times_output) if times_output else table
+    has_place_for_times = times_output or not is_stream(table.archive)
+    if not corpus.lang and is_stream(table.archive):
         raise InputError(output, "sausages need word ids", "Give --lang, or write to a file")
 
     def number(word: str) -> int:
@@ -44,32 +45,54 @@ def save_sausages(corpus: Corpus, output: str, times_output: str | None) -> None
             raise InputError(corpus.lang.path, f"has no word {word}", "Leave --lang out")
         return vocabulary.add(word)
 
-    with ExitStack() as outputs:
-        stream, times = outputs.enter_context(open_output(output)), None
+    with together(), ExitStack() as outputs:
+        listing = add_times = None
+        if not corpus.lang:
+            name = f"{table.archive}.words.txt"
+            is_ours = side_files.are_our_words(name, table.archive)
+            listing = outputs.enter_context(side_files.open_side_file(name, table.archive, is_ours))
+        add = outputs.enter_context(open_archive(table))
         for _, networks in _batches(corpus, output, with_evidence=False):
             if np.isnan(networks.posterior).any():
                 raise InputError(corpus.inputs[0].name, "has no posteriors", "Use --format jsonl")
             ids = networks.word.copy()
             ids[ids > 0] = networks.vocabulary.map(ids[ids > 0], number)
-            stream.write(format_sausages(networks, ids))
-            if networks.is_timed and times_output:
-                times = times or outputs.enter_context(open_output(times_output))
+            sausages = format_sausages(networks, ids, table.is_text)
+            for key, sausage in zip(networks.keys, sausages, strict=True):
+                add(key, sausage)
+            if networks.is_timed and has_place_for_times:
+                add_times = add_times or outputs.enter_context(
+                    open_archive(times_table) if times_output else _times_beside(table.archive)
+                )
                 shift = corpus.reading.frame_shift or networks.frame_shift or USUAL_FRAME_SHIFT
-                times.write(format_times(networks, shift))
-        if not corpus.lang:
-            listing = "".join(
-                f"{word} {index}\n" for index, word in enumerate(vocabulary.spellings)
-            )
-            outputs.enter_context(open_output(f"{output}.words.txt")).write(encode(listing))
-        stream.flush()
+                times = format_times(networks, shift, times_table.is_text)
+                for key, pairs in zip(networks.keys, times, strict=True):
+                    add_times(key, pairs)
+        if listing:
+            lines = (f"{word} {index}\n" for index, word in enumerate(vocabulary.spellings))
+            listing.write(encode("".join(lines)))
+
+
+@contextmanager
+def _times_beside(sausages: str) -> Iterator[Callable[[str, bytes], object]]:
+    name = f"{sausages}.times"
+    is_ours = side_files.are_our_times(name, sausages)
+    with side_files.open_side_file(name, sausages, is_ours) as stream:
+        yield lambda key, pairs: stream.write(encode(key) + b" " + pairs)
 
 
 def save_features(corpus: Corpus, output: str, companions: Companions) -> None:
     """A matrix for each utterance, words by real features, whose names go to ARCHIVE.columns."""
-    from kaldi_cnerr.writers.archive import archive_paths, open_archive
-
+    target = matrix_table(output)
     names: list[str] = []
-    with open_archive(output) as add, companions.added_to(Aids(), corpus.data) as aids:
+    with together(), ExitStack() as stack:
+        columns = None
+        if not is_stream(target.archive):
+            path = f"{target.archive}.columns"
+            side_files.check_side_file(path, target.archive, side_files.are_our_columns(path))
+            columns = stack.enter_context(open_output(path))
+        add = stack.enter_context(open_matrices(target))
+        aids = stack.enter_context(companions.added_to(Aids(), corpus.data))
         for _, networks in _batches(corpus, output, with_evidence=True):
             table = features.extract(networks, _FAMILIES, aids) if len(networks.words) else {}
             real = [name for name, c in table.items() if c.ndim == 1 and c.dtype.kind == "f"]
@@ -81,9 +104,8 @@ def save_features(corpus: Corpus, output: str, companions: Companions) -> None:
                 networks.keys, pairwise(networks.word_offsets), strict=True
             ):
                 add(key, matrix[first:stop] if first < stop else np.zeros((0, 0)))
-        if not is_stream(archive := archive_paths(output)[0]):
-            with open_output(f"{archive}.columns") as stream:
-                stream.writelines(f"{name}\n".encode() for name in names)
+        if columns:
+            columns.writelines(f"{name}\n".encode() for name in names)
 
 
 def _batches(

@@ -11,13 +11,13 @@ from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.pipeline.writing import sum_up
 from kaldi_cnerr.readers.decode_dir import USUAL_FRAME_SHIFT
 from kaldi_cnerr.scored import Scored
-from kaldi_cnerr.writers.archive import open_archive
+from kaldi_cnerr.writers.archive import matrix_table, open_matrices
 
 
 def write_weights(corpus: Corpus, scorer: Scorer, output: str) -> None:
     shift = corpus.reading.frame_shift or USUAL_FRAME_SHIFT
     utterances = words = 0
-    with open_archive(output) as add:
+    with open_matrices(matrix_table(output)) as add:
         for scored, weights in scorer.stream(corpus, lambda s: (s, frame_weights(s, shift))):
             for key, vector in zip(scored.networks.keys, weights, strict=True):
                 add(key, vector)

@@ -49,7 +49,7 @@ def read_content(stream: BinaryIO, file: str, hints: Hints) -> Iterator[Content]
     with blaming(file, f"Check that it is whole, and valid as {kind}"):
         match kind:
             case "Kaldi lattices":
-                yield from read_lattices(stream, file, head)
+                yield from read_lattices(stream, file, head, hints.lang)
             case "Kaldi text lattices":
                 from kaldi_cnerr.readers import spelled_lattice
 

@@ -1,25 +1,29 @@
 """What an INPUT names."""
 
+import logging
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.errors import InputError, counted
+from kaldi_cnerr.protection import note_input
 from kaldi_cnerr.readers.batching import in_blocks
 from kaldi_cnerr.readers.content import Hints, RawLattices, ReadyNetworks
-from kaldi_cnerr.readers.decode_dir import find_archives
+from kaldi_cnerr.readers.decode_dir import find_archives, find_model
 from kaldi_cnerr.readers.formats import Content, read_content
 from kaldi_cnerr.readers.kaldi_script import read_script
-from kaldi_cnerr.readers.streams import RSPECIFIER, open_file, open_kaldi
+from kaldi_cnerr.readers.specifiers import Rspecifier, parse_rspecifier
+from kaldi_cnerr.readers.streams import Unreadable, note_kaldi_input, open_file, open_kaldi
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Input:
     name: str
     files: list[str]
-    table_type: str | None
-    """`ark` or `scp` if the input is an rspecifier."""
+    rspecifier: Rspecifier | None
     directory: Path | None
     """The decode directory that it is, or lies in."""
 
@@ -38,19 +42,43 @@ class Input:
                 raise InputError(file, "holds no utterances", remedy)
 
     def _read(self, file: str, hints: Hints) -> Iterator[Content]:
-        with open_kaldi(file) if self.table_type else open_file(file) as stream:
-            if self.table_type == "scp":
-                yield from read_script(stream, file)
-            else:
-                yield from read_content(stream, file, hints)
+        if self.rspecifier and self.rspecifier.is_script:
+            yield from read_script(file, hints.lang, self.rspecifier.is_permissive)
+            return
+        utterances = 0
+        try:
+            with open_kaldi(file) if self.rspecifier else open_file(file) as stream:
+                for content in read_content(stream, file, hints):
+                    utterances += _count_utterances(content)
+                    yield content
+        except Unreadable as fault:
+            if not (utterances and self.rspecifier and self.rspecifier.is_permissive):
+                raise
+            count = counted(utterances, "utterance")
+            logger.warning(f"{self.name}: skipped all after {count}, as 'p' allows. {fault}")
+
+
+def _count_utterances(content: Content) -> int:
+    if isinstance(content, RawLattices):
+        return len(content.lattices.keys)
+    return len(content.keys) if isinstance(content, ReadyNetworks) else 1
 
 
 def locate(name: str | Path) -> Input:
     """A `Path` is always a path. A string may also be `-` or an rspecifier."""
-    if isinstance(name, str) and (rspecifier := RSPECIFIER.fullmatch(name)):
-        file = rspecifier["name"].strip()
-        is_plain = rspecifier["type"] == "ark" and not file.endswith("|") and file != "-"
-        return Input(name, [file], rspecifier["type"], Path(file).parent if is_plain else None)
+    source = _locate(name)
+    for file in source.files:
+        (note_kaldi_input if source.rspecifier else note_input)(file)
+    if source.directory and (model := find_model(source.directory)):
+        note_input(model)
+    return source
+
+
+def _locate(name: str | Path) -> Input:
+    if isinstance(name, str) and (rspecifier := parse_rspecifier(name)):
+        file = rspecifier.source
+        is_plain = not rspecifier.is_script and not file.endswith("|") and file != "-"
+        return Input(name, [file], rspecifier, Path(file).parent if is_plain else None)
     if name == "-":
         return Input("standard input", ["-"], None, None)
     path = Path(name)

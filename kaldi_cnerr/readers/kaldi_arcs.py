@@ -56,6 +56,8 @@ class ArcParser:
     arcs: vector[Arc]
     ids: IntView
     id_count: Size
+    has_two_labels: cython.bint
+    is_compact = cython.declare(list, visibility="readonly")  # of each lattice
     keys: list[str]
     initial: list[int]
     offsets: list[int]
@@ -64,7 +66,7 @@ class ArcParser:
         self.block, self.data, self.size = block, block, len(block)
         self.ids = np.empty(len(block) // 2 + 1, np.int32)
         self.arcs.reserve(len(block) // 64)
-        self.keys, self.initial, self.offsets = [], [], [0]
+        self.keys, self.initial, self.offsets, self.is_compact = [], [], [0], []
 
     def finish(self) -> tuple[Lattices, Ints]:
         """The lattices that were read whole, and their transition-ids."""
@@ -95,20 +97,23 @@ class ArcParser:
         with cython.nogil:
             for state in range(state_count):
                 self.binary_state(state, state_count, is_compact, is_double)
-        self.close(key, states if initial < 0 else initial)
+        self.close(key, states if initial < 0 else initial, compact)
 
     def read_text(self, key: str, at: Size) -> None:
         """Read lines up to the empty one that ends a lattice. The first holds the start state."""
         self.at = at
+        self.has_two_labels = False
         first = self.arcs.size()
         with cython.nogil:
             while self.count_fields():
                 self.text_line()
         self.at = self.block.index(b"\n", self.at) + 1
-        self.close(key, self.arcs[first].source if self.arcs.size() > first else 0)
+        initial = self.arcs[first].source if self.arcs.size() > first else 0
+        self.close(key, initial, not self.has_two_labels)
 
-    def close(self, key: str, initial: int) -> None:
+    def close(self, key: str, initial: int, is_compact: bool) -> None:
         self.keys.append(key)
+        self.is_compact.append(is_compact)
         self.initial.append(initial)
         self.offsets.append(self.arcs.size())
 
@@ -254,6 +259,7 @@ class ArcParser:
         arc: Arc = Arc(self.text_number(), FINAL, 0, 0, 0, 0)
         if numbers > 1:
             arc.target, arc.word = self.text_number(), 0
+            self.has_two_labels |= numbers == 4
             input_label = self.text_number() if numbers == 4 else 0
             if input_label:
                 self.add_frame(cython.address(arc), input_label)

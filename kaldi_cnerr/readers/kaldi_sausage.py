@@ -4,7 +4,6 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -14,12 +13,14 @@ from kaldi_cnerr.errors import FormatError, InputError, blaming
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.readers.content import WRONG_LANG, Hints, ReadyNetworks
 from kaldi_cnerr.readers.slots import MAX_SECONDS, assemble
-from kaldi_cnerr.readers.streams import open_specified
+from kaldi_cnerr.readers.specifiers import open_specified, parse_rspecifier
+from kaldi_cnerr.readers.streams import Unreadable
 from kaldi_cnerr.text import decode
 
 _KEY = re.compile(rb"(?:\s|\xef\xbb\xbf)*(\S+)[ \t]*(\0B)?")
 _SLOTS = re.compile(rb"(?:\s*\[[^][]*\])*\s*")
 _UTTERANCES_AT_ONCE = 2000
+_REWRITE = "Write it again with lattice-mbr-decode"
 
 Value = TypeVar("Value")
 
@@ -28,9 +29,8 @@ def read_sausages(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetwork
     if hints.lang is None:
         raise InputError(file, "its words are integer ids", WRONG_LANG)
     times = _read_times(str(hints.times)) if hints.times else None
-    entries = _entries(data, _binary_slots, _text_slots)
-    with blaming(file, "Write it again with lattice-mbr-decode"):
-        while batch := list(islice(entries, _UTTERANCES_AT_ONCE)):
+    with blaming(file, _REWRITE):
+        for batch in _batches(data, file):
             keys = [key for key, _ in batch]
             word, posterior = np.concatenate([pairs for _, (_, pairs) in batch]).T
             if (is_unknown := ~hints.lang.has(word)).any():
@@ -46,6 +46,22 @@ def read_sausages(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetwork
                 with blaming(hints.times, "Give --times the archive written with the sausages"):
                     networks = _timed(networks, times)
             yield ReadyNetworks(file, networks, is_in_frames=times is not None)
+
+
+def _batches(data: bytes, file: str) -> Iterator[list[tuple[str, tuple[list[int], Floats]]]]:
+    batch = []
+    try:
+        for entry in _entries(data, _binary_slots, _text_slots):
+            batch.append(entry)
+            if len(batch) == _UTTERANCES_AT_ONCE:
+                yield batch
+                batch = []
+    except FormatError as fault:
+        if batch:  # An rspecifier's `p` keeps what comes before.
+            yield batch
+        raise Unreadable(file, fault.cause, _REWRITE, fault.place) from None
+    if batch:
+        yield batch
 
 
 def _entries(
@@ -101,6 +117,8 @@ def _text_slots(line: bytes) -> tuple[list[int], Floats]:
 
 
 def _read_times(name: str) -> dict[str, Floats]:
+    if (rspecifier := parse_rspecifier(name)) and rspecifier.is_script:
+        raise InputError(name, "times cannot be read through a script file", "Give their archive")
     with open_specified(name) as stream, blaming(name, "Give --times the times of the sausages"):
         return dict(
             _entries(

@@ -1,47 +1,63 @@
 """Script files of lattices: on each line a key, then a file, an archive and offset, or a pipe."""
 
+import logging
 from collections.abc import Iterator
-from typing import BinaryIO
 
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.errors import InputError, some
 from kaldi_cnerr.readers.content import RawLattices
-from kaldi_cnerr.readers.kaldi_lattice import (
-    BLOCK_BYTES,
-    FST_MAGIC,
-    parse_block,
-)
-from kaldi_cnerr.readers.streams import open_located
-from kaldi_cnerr.readers.tables import Row, parse_rows
+from kaldi_cnerr.readers.fst_symbols import SymbolTables
+from kaldi_cnerr.readers.kaldi_lattice import BLOCK_BYTES, FST_MAGIC, parse_block
+from kaldi_cnerr.readers.lang_dir import Lang
+from kaldi_cnerr.readers.specifiers import ScriptLine, parse_script
+from kaldi_cnerr.readers.streams import Unreadable, open_kaldi
 from kaldi_cnerr.text import encode
 
+logger = logging.getLogger(__name__)
 
-def read_script(stream: BinaryIO, file: str) -> Iterator[RawLattices]:
+
+def read_script(file: str, lang: Lang | None, is_permissive: bool) -> Iterator[RawLattices]:
+    with open_kaldi(file) as stream:
+        lines = parse_script(stream.read(), file)
+    symbols = SymbolTables(lang)
     entries: list[bytes] = []
+    skipped: dict[str, Unreadable] = {}
     size = 0
-    for row in parse_rows(stream.read(), file):
-        entries.append(_fetch(row))
+    for line in lines:
+        try:
+            entries.append(_fetch(line, file, symbols))
+        except Unreadable as fault:
+            if not is_permissive or len(skipped) + 1 == len(lines):
+                raise
+            skipped[line.key] = fault.with_traceback(None)
+            continue
         size += len(entries[-1])
         if size >= BLOCK_BYTES:
-            yield parse_block(b"".join(entries), file, is_last=True)[0]
+            yield parse_block(b"".join(entries), file, symbols, is_last=True)[0]
             entries, size = [], 0
     if entries:
-        yield parse_block(b"".join(entries), file, is_last=True)[0]
+        yield parse_block(b"".join(entries), file, symbols, is_last=True)[0]
+    if skipped:
+        logger.warning(
+            f"{file}: skipped {len(skipped):,} of {len(lines):,} lattices, as 'p' allows: "
+            f"{some(list(skipped))}. {next(iter(skipped.values()))}"
+        )
 
 
-def _fetch(row: Row) -> bytes:
+def _fetch(line: ScriptLine, file: str, symbols: SymbolTables) -> bytes:
     """One lattice, as it would stand in an archive."""
-    if len(row.fields) < 2:
-        raise row.error("no file follows the key")
-    name = " ".join(row.fields[1:])
-    with open_located(name) as stream:
+    if line.range is not None:
+        cause = "only a matrix or vector can have a range"
+        raise InputError(file, cause, "Give a script file of lattices", f"line {line.line}")
+    name = line.source
+    with open_kaldi(name) as stream:
         body = stream.read(-1 if name.endswith("|") else 1 << 15)
         is_binary = body.startswith(FST_MAGIC)
-        entry = encode(row.fields[0]) + (b" " + body if is_binary else b"\n" + body.lstrip(b" \n"))
-        while not (length := parse_block(entry, name, is_last=False, only_first=True)[1]):
+        entry = encode(line.key) + (b" " + body if is_binary else b"\n" + body.lstrip(b" \n"))
+        while not (length := parse_block(entry, name, symbols, is_last=False, only_first=True)[1]):
             if not (more := stream.read(len(entry))):
                 if not body:
-                    raise InputError(name, "holds no lattice", f"Check {row.file}, line {row.line}")
-                parse_block(entry, name, is_last=True)
+                    raise Unreadable(name, "holds no lattice", f"Check {file}, line {line.line}")
+                parse_block(entry, name, symbols, is_last=True)
                 return entry + b"\n"
             entry += more
     return entry[:length]

@@ -1,11 +1,12 @@
 """Open files, standard input and Kaldi's pipes as bytes, gzipped or not."""
 
+import glob
 import os
 import re
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -13,18 +14,24 @@ from typing import BinaryIO, cast
 from isal import igzip, isal_zlib
 
 from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.protection import note_input
 
-RSPECIFIER = re.compile(r"(?:\w{1,3},)*(?P<type>ark|scp)(?:,\w{1,3})*:(?P<name>.*)", re.DOTALL)
 _GZIP_MAGIC = b"\x1f\x8b"
+_OFFSET = re.compile(r"(.+):([0-9]{1,18})")
+
+
+class Unreadable(InputError):
+    """A file is missing, cut short or damaged: what an rspecifier's `p` forgives."""
 
 
 @contextmanager
 def open_file(path: str | Path) -> Iterator[BinaryIO]:
     """`-` is standard input. The name is never run as a command."""
+    note_input("/dev/stdin" if path == "-" else path)
     try:
         file = nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")  # noqa: SIM115
     except OSError as fault:
-        raise InputError(path, f"cannot be read: {fault.strerror}", "Check the path") from None
+        raise Unreadable(path, f"cannot be read: {fault.strerror}", "Check the path") from None
     with file as stream, _unzipped(cast(BufferedReader, stream), path) as plain:
         yield plain
 
@@ -43,7 +50,7 @@ def open_pipe(command: str) -> Iterator[BinaryIO]:
             # A stage that `head` has cut off dies of SIGPIPE, and that is as intended.
             if (status := process.wait(patience)) not in (0, 128 + signal.SIGPIPE):
                 cause = f"the command failed with status {status}"
-                raise InputError(f"'{command} |'", cause, "Run it alone to see why") from None
+                raise Unreadable(f"'{command} |'", cause, "Run it alone to see why") from None
 
     try:
         with _unzipped(cast(BufferedReader, process.stdout), command) as stream:
@@ -59,26 +66,35 @@ def open_pipe(command: str) -> Iterator[BinaryIO]:
         process.wait()
 
 
-def open_kaldi(name: str) -> AbstractContextManager[BinaryIO]:
-    """A name inside an rspecifier or a script file, where a final `|` marks a command."""
-    name = name.strip()
-    return open_pipe(name[:-1].strip()) if name.endswith("|") else open_file(name)
-
-
-def open_specified(name: str) -> AbstractContextManager[BinaryIO]:
-    """A file, or what an rspecifier names."""
-    specifier = RSPECIFIER.fullmatch(name)
-    return open_kaldi(specifier["name"]) if specifier else open_file(name)
-
-
 @contextmanager
-def open_located(name: str) -> Iterator[BinaryIO]:
-    """An entry of a script file, which may end in a colon and an offset."""
-    located = re.fullmatch(r"(.+):([0-9]{1,18})", name)
-    with open_kaldi(located[1] if located else name) as stream:
-        if located:
+def open_kaldi(name: str) -> Iterator[BinaryIO]:
+    """A name inside an rspecifier or a script file: a file, `file:offset` or `command |`."""
+    note_kaldi_input(name)
+    if name.endswith("|"):
+        with open_pipe(name[:-1].strip()) as stream:
+            yield stream
+    elif located := _OFFSET.fullmatch(name):
+        with open_file(located[1]) as stream:
             stream.seek(int(located[2]))
-        yield stream
+            yield stream
+    else:
+        with open_file(name) as stream:
+            yield stream
+
+
+def note_kaldi_input(name: str) -> None:
+    """Protect what `open_kaldi` would read. A command is taken to read each file that it names."""
+    if name.endswith("|"):
+        for word in re.findall(r"""[^\s|<>;:="'()]+""", name):
+            for path in glob.glob(word):
+                note_input(path)
+    else:
+        note_input(without_offset(name))
+
+
+def without_offset(name: str) -> str:
+    located = _OFFSET.fullmatch(name)
+    return located[1] if located else name
 
 
 @contextmanager
@@ -91,4 +107,4 @@ def _unzipped(stream: BufferedReader, name: str | Path) -> Iterator[BinaryIO]:
     except (EOFError, igzip.BadGzipFile, isal_zlib.error) as fault:
         cause = "is cut short" if isinstance(fault, EOFError) else f"is damaged ({fault})"
         remedy = "Write or copy it again; the job that wrote it may have failed"
-        raise InputError(name, f"the gzip file {cause}", remedy) from None
+        raise Unreadable(name, f"the gzip file {cause}", remedy) from None

@@ -1,16 +1,16 @@
-"""Kaldi sausages and their times, as text archives."""
+"""Kaldi sausages and their times, as the entries of text or binary archives."""
 
+import struct
 from itertools import pairwise
 
 import numpy as np
 
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.network import Networks
-from kaldi_cnerr.text import encode
 from kaldi_cnerr.word_times import word_times
 
 
-def format_sausages(networks: Networks, ids: Column) -> bytes:
+def format_sausages(networks: Networks, ids: Column, is_text: bool) -> list[bytes]:
     """`ids` gives each entry's word id. A slot's chosen word comes first, then the likeliest."""
     is_chosen = np.zeros(len(ids), bool)
     is_chosen[networks.chosen] = True
@@ -19,14 +19,19 @@ def format_sausages(networks: Networks, ids: Column) -> bytes:
     kept = kept[
         np.lexsort((-networks.posterior[kept], ~is_chosen[kept], networks.entry_slots[kept]))
     ]
-    pairs = list(map("{} {:.7g}".format, ids[kept].tolist(), networks.posterior[kept].tolist()))
+    entries = zip(ids[kept].tolist(), networks.posterior[kept].tolist(), strict=True)
     bounds = np.searchsorted(
         networks.entry_slots[kept], np.arange(len(networks.chosen) + 1)
     ).tolist()
-    return _lines(networks, [f"[ {' '.join(pairs[a:b])} ]" for a, b in pairwise(bounds)], " ")
+    if is_text:
+        pairs = [b"%d %.7g" % entry for entry in entries]
+        slots = [b"[ %b ]" % b" ".join(pairs[a:b]) for a, b in pairwise(bounds)]
+        return _text(networks, slots, b" ")
+    pairs = [struct.pack("<BiBf", 4, word, 4, posterior) for word, posterior in entries]
+    return _binary(networks, [_list(pairs[a:b]) for a, b in pairwise(bounds)])
 
 
-def format_times(networks: Networks, frame_shift: float) -> bytes:
+def format_times(networks: Networks, frame_shift: float, is_text: bool) -> list[bytes]:
     """A pair for each slot, in frames: a word's own times, and for a null slot the gap."""
     times = np.zeros((len(networks.chosen), 2))
     times[networks.word_slots] = np.column_stack(word_times(networks)).clip(0)
@@ -40,9 +45,20 @@ def format_times(networks: Networks, frame_shift: float) -> bytes:
         closes = np.r_[~gaps[1:], True][: len(own)]
         after = np.where(closes, np.r_[own[1:, 0], duration][: len(own)], before)
         own[gaps] = np.column_stack((before, np.maximum(before, after)))[gaps]
-    return _lines(networks, [f"{a:.7g} {b:.7g}" for a, b in (times / frame_shift).tolist()], " ; ")
+    frames = (times / frame_shift).tolist()
+    if is_text:
+        return _text(networks, [b"%.7g %.7g" % (start, end) for start, end in frames], b" ; ")
+    return _binary(networks, [struct.pack("<BfBf", 4, start, 4, end) for start, end in frames])
 
 
-def _lines(networks: Networks, slots: list[str], between: str) -> bytes:
-    rows = zip(networks.keys, pairwise(networks.slot_offsets), strict=True)
-    return encode("".join(f"{key} {between.join(slots[a:b])}\n" for key, (a, b) in rows))
+def _text(networks: Networks, slots: list[bytes], between: bytes) -> list[bytes]:
+    return [between.join(slots[a:b]) + b"\n" for a, b in pairwise(networks.slot_offsets)]
+
+
+def _binary(networks: Networks, slots: list[bytes]) -> list[bytes]:
+    return [b"\0B" + _list(slots[a:b]) for a, b in pairwise(networks.slot_offsets)]
+
+
+def _list(items: list[bytes]) -> bytes:
+    """In Kaldi's binary form, a byte with its size comes before each number."""
+    return struct.pack("<Bi", 4, len(items)) + b"".join(items)
