@@ -144,4 +144,4 @@ def test_a_signal_leaves_no_file_and_no_process(tmp_path, signum):
     process.send_signal(signum)
     # A surviving child would hold standard error open.
     assert b"Traceback" not in process.communicate(timeout=20)[1]
-    assert (process.returncode, list(out.iterdir())) == (128 + signum, [])
+    assert (process.returncode, out.exists()) == (128 + signum, False)

@@ -217,5 +217,5 @@ def test_a_word_outside_every_segment_is_named_and_joins_no_run(cli):
 @pytest.mark.parametrize("output", ["ark,t:-", "ark,t,scp:a,b", "ark:| gzip > x"])
 def test_a_wspecifier_never_becomes_a_file_name(cli, output):
     Path("ctm").write_text(samples.CTM)
-    cli("weights", "ctm", "-o", output).fails_with("Give a file name")
+    cli("apply", "ctm", "-o", output).fails_with("Give a file name")
     assert [path.name for path in Path().iterdir()] == ["ctm"]

@@ -105,6 +105,11 @@ def test_binary_sausages_read_back_as_text_ones_do(cli):
     assert found[0] == found[1] == apply(cli, lattices).ctm
 
 
+def test_a_script_file_of_sausages_is_refused(cli):
+    assert cli("convert", *toy.write(ONE), "-o", "ark,scp:a,s").status == 0
+    apply(cli, "scp,p:s").fails_with("Give the archive itself")
+
+
 def test_kaldi_reads_what_is_written(cli, kaldi):
     for options, copy in ([], "copy-post"), (["--format=features"], "copy-feats"):
         copies = []

@@ -51,6 +51,9 @@ def _fetch(line: ScriptLine, file: str, symbols: SymbolTables) -> bytes:
     name = line.source
     with open_kaldi(name) as stream:
         body = stream.read(-1 if name.endswith("|") else 1 << 15)
+        if body.lstrip(b" ").startswith((b"\0B", b"[")):
+            cause = "does not list lattices, and no other input is read through a script file"
+            raise InputError(file, cause, "Give the archive itself", f"line {line.line}")
         is_binary = body.startswith(FST_MAGIC)
         entry = encode(line.key) + (b" " + body if is_binary else b"\n" + body.lstrip(b" \n"))
         while not (length := parse_block(entry, name, symbols, is_last=False, only_first=True)[1]):
