@@ -2,23 +2,89 @@
 
 import re
 
+import numpy as np
+
+from kaldi_cnerr.columns import Floats
+from kaldi_cnerr.errors import FormatError
 from kaldi_cnerr.text import decode
 
+_LONG_NAMES = {
+    "U": "UTTERANCE",
+    "N": "NODES",
+    "L": "LINKS",
+    "t": "time",
+    "W": "WORD",
+    "S": "START",
+    "E": "END",
+    "a": "acoustic",
+    "n": "ngram",
+    "l": "language",
+}
 # A value that opens with an apostrophe and never closes it is a word such as 'em, written bare.
-VALUE = rb"""("(?:[^"\\\n]|\\.)*"(?!\S)|\S+)"""
-_FIELD = re.compile(rb"(\w+)=" + VALUE)
-_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
+_QUOTED = rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_QUOTED_VALUE = re.compile(rb"=(?:" + _QUOTED + rb")(?!\S)")
+_ESCAPED_SPACE = re.compile(rb"\\ (?!\s|\w+=)")
+# HTK writes a byte as three octal digits. SRILM puts a 0 first, and may extend its sign.
+_ESCAPE = re.compile(rb"\\(?:((?:037777777[67]|0[23]|[0-3])[0-7]{2})|(.))")
 
 
 def fields_of(text: bytes) -> dict[str, bytes]:
-    return {decode(name): value for name, value in _FIELD.findall(text)}
+    """By their short names."""
+    fields = {decode(name): value for name, value in re.findall(rb"(\w+)=(\S+)", _plain(text))}
+    return fields | {short: fields[long] for short, long in _LONG_NAMES.items() if long in fields}
 
 
 def word_of(value: bytes) -> str:
     """Without quotes and escapes. A CTM's word can hold no space, so one becomes `_`."""
-    if len(value) > 2 and value[0] == value[-1] == ord('"'):
+    if len(value) > 2 and re.fullmatch(_QUOTED, value):
         value = value[1:-1]
-    plain = _ESCAPE.sub(
-        lambda found: bytes([int(found[1], 8)]) if len(found[1]) == 3 else found[1], value
-    )
+    plain = _ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 8) & 0xFF]), value)
     return decode(b"_".join(plain.split()) or b"!NULL")
+
+
+def _plain(text: bytes) -> bytes:
+    """With no comments, and with a space between fields and nowhere else."""
+    text = text.replace(b"\t", b" ")
+    text = _QUOTED_VALUE.sub(lambda found: re.sub(rb"\\? ", rb"\\040", found[0]), text)
+    return re.sub(rb" #.*", b"", _ESCAPED_SPACE.sub(rb"\\040", text))
+
+
+class Section:
+    """Lines of one kind, such as a lattice's links, read a field at a time."""
+
+    def __init__(self, lines: list[bytes]) -> None:
+        self._count, self._text = len(lines), b" " + _plain(b"\n ".join(lines))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def has(self, name: str) -> bool:
+        return bool(self._spellings(name))
+
+    def has_text(self, text: bytes) -> bool:
+        return text in self._text
+
+    def values(self, name: str) -> list[bytes]:
+        """Empty on a line that lacks the field."""
+        if not (spellings := self._spellings(name)):
+            return [b""] * len(self)
+        pattern = re.compile(b"(?:" + b"|".join(spellings) + rb")(\S+)")
+        if len(found := pattern.findall(self._text)) == len(self):
+            return found
+        return [m[1] if (m := pattern.search(line)) else b"" for line in self._text.split(b"\n")]
+
+    def numbers(self, name: str, default: Floats | float | None = None) -> Floats:
+        """Without a default, every line must have the field."""
+        if default is not None and not self.has(name):
+            return np.full(len(self), default)
+        values = self.values(name)
+        if all(values):
+            return np.fromiter(map(float, values), float, len(values))
+        if default is None:
+            raise FormatError(f"some lines lack {name}=")
+        given = [float(value or 0) for value in values]
+        return np.where(list(map(bool, values)), given, default)
+
+    def _spellings(self, name: str) -> list[bytes]:
+        names = {f" {each}=".encode() for each in (name, _LONG_NAMES.get(name, name))}
+        return [each for each in names if each in self._text]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from operator import itemgetter
 
 from kaldi_cnerr.errors import FormatError
 from kaldi_cnerr.readers.content import utterance_id
@@ -30,6 +31,9 @@ def read_htk_network(data: bytes, file: str) -> Iterator[Sausage]:
     if len(slots) != declared_slots or list(map(len, slots)) != declared_sizes:
         raise FormatError("its slots and words are not as many as N= and k= say")
     sausage = Sausage(utterance_id(file))
-    for slot in reversed(slots):
+    # Other tools write the first slot first, as the times then show.
+    spans = [max(slot, key=itemgetter(1))[2:] for slot in slots if slot]
+    runs_forward = bool(spans) and sum(spans[0]) < sum(spans[-1])
+    for slot in slots if runs_forward else reversed(slots):
         sausage.add_slot(slot)
     yield sausage

@@ -30,6 +30,8 @@ def read_meshes(data: bytes, file: str) -> Iterator[Sausage]:
     mesh = None
     for row in parse_rows(data, file):
         kind = row.fields[0]
+        if kind.startswith("##"):  # A comment, in any of SRILM's files.
+            continue
         if kind in ("name", "numaligns") and len(row.fields) == 2:
             if mesh is None or mesh.size is not None:
                 yield from [_finish(mesh)] if mesh else []
@@ -47,7 +49,7 @@ def read_meshes(data: bytes, file: str) -> Iterator[Sausage]:
 
 def _read_row(row: Row, mesh: _Mesh) -> None:
     kind, count = row.fields[0], len(row.fields)
-    if kind == "posterior" and count == 2 and row.number(1, "posterior") > 0:
+    if kind == "posterior" and count == 2:
         mesh.mass = row.number(1, "posterior")
     elif kind == "align" and count % 2 == 0 and row.number(1, "slot") not in mesh.slots:
         entries = [(row.fields[at], row.number(at + 1, "posterior")) for at in range(2, count, 2)]
@@ -64,6 +66,8 @@ def _finish(mesh: _Mesh) -> Sausage:
     if len(mesh.slots) != mesh.size:
         cause = f"has {len(mesh.slots)} slots, which is not what numaligns says"
         raise FormatError(cause, f"utterance {mesh.key}")
+    if mesh.slots and mesh.mass <= 0:
+        raise FormatError(f"its total posterior is {mesh.mass:g}", f"utterance {mesh.key}")
     sausage = Sausage(mesh.key)
     for slot, entries in sorted(mesh.slots.items()):
         sausage.add_slot(
