@@ -13,10 +13,10 @@ def extract(networks: Networks, aids: Aids) -> Table:
         model.hashes(networks.vocabulary, networks.words), networks.word_offsets
     )
     window = model.windows(text, places)
-    unigram, is_known = model.look_up(window[-1:])
+    unigram = model.look_up(window[-1:])[0]
     following, following_order = model.look_up(model.windows(text, places + 1))
     table |= {
-        "is_known": 1.0 * is_known,
+        "is_known": 1.0 * model.knows(window[-1]),
         "unigram": unigram,
         "lift": table["word"] - unigram,
         "bigram_lift": model.look_up(window[-2:])[0] - unigram,

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats, Ints, offsets_of, owners
+from kaldi_cnerr.columns import Column, Flags, Floats, Ints, offsets_of, owners
 from kaldi_cnerr.language.edits import Edits, Likelihoods
 from kaldi_cnerr.network import NULL, Vocabulary
-from kaldi_cnerr.symbols import find_symbols, folded_symbol, joined, symbol
+from kaldi_cnerr.symbols import find_symbols, folded_symbol, joined, symbol, symbols
 
+UNK = "<unk>"
 UNKNOWN_LOG_PROBABILITY = -20.0
 _NOTHING = 0
 """Stands for a word before the sentence."""
@@ -26,9 +27,18 @@ class NgramModel:
     keys: Column
     log_probability: Column
     backoff: Column
+    has_unk: bool = False
+    """Whether a word that the model lacks counts as `<unk>`, rather than matching no n-gram."""
 
     def hashes(self, vocabulary: Vocabulary, words: Column) -> Column:
-        return vocabulary.hashed(words, folded_symbol if self.folds_case else symbol)
+        hashes = vocabulary.hashed(words, folded_symbol if self.folds_case else symbol)
+        if self.has_unk:
+            hashes[~self.knows(hashes)] = symbol(UNK)
+        return hashes
+
+    def knows(self, hashes: Column) -> Flags:
+        is_listed = find_symbols(self.keys, hashes) >= 0
+        return is_listed & (hashes != np.uint64(symbol(UNK))) if self.has_unk else is_listed
 
     def padded(self, words: Column, offsets: Ints) -> tuple[Column, Column]:
         """Hashed sentences between their markers and room for a window; and each word's place."""
@@ -37,7 +47,7 @@ class NgramModel:
         starts = offsets_of(np.diff(offsets) + 2 * margin)
         text = np.full(starts[-1], _NOTHING, np.uint64)
         places = np.arange(len(words)) + (2 * sentence + 1) * margin
-        markers = self.hashes(Vocabulary(["<s>", "</s>"]), np.arange(2))
+        markers = symbols(["<s>", "</s>"])
         text[places], text[starts[:-1] + margin - 1], text[starts[1:] - margin] = words, *markers
         return text, places
 

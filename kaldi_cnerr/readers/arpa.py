@@ -10,10 +10,10 @@ import numpy as np
 
 from kaldi_cnerr.columns import Column
 from kaldi_cnerr.errors import FormatError, blaming
-from kaldi_cnerr.language.ngram import NgramModel
+from kaldi_cnerr.language.ngram import UNK, NgramModel
 from kaldi_cnerr.progress import progress
 from kaldi_cnerr.readers.streams import open_file
-from kaldi_cnerr.scoring.sentences import case_pair
+from kaldi_cnerr.scoring.case import tells_case_apart
 from kaldi_cnerr.symbols import folded_symbol, joined, symbol
 from kaldi_cnerr.text import decode
 
@@ -25,26 +25,33 @@ def read_arpa(path: str | Path) -> NgramModel:
     with open_file(path) as stream, blaming(path, "Give --lm a whole ARPA file"):
         lines = filter(None, map(bytes.split, stream))
         counts = _read_counts(lines)
-        unigrams = list(islice(lines, counts[0]))
-        spellings = [fields[:2][-1] for fields in unigrams]
-        folds_case = case_pair([decode(word) for word in spellings]) is None
-        hashes = {
-            word: (folded_symbol if folds_case else symbol)(decode(word)) for word in spellings
-        }
-        parts = [_parse(unigrams, 1, counts[0], hashes)]
+        unigrams = list(_section(lines, 1, counts))
+        spellings = {word: decode(word) for word in (fields[:2][-1] for fields in unigrams)}
+        spellings |= {word: UNK for word in spellings if word.lower() == b"<unk>"}
+        folds_case = not tells_case_apart(spellings.values())
+        hashed = folded_symbol if folds_case else symbol
+        hashes = {word: hashed(spelling) for word, spelling in spellings.items()}
+        parts = [_parse(unigrams, 1, hashes)]
         with progress("reading the LM", "n-grams", sum(counts[1:])) as advance:
-            for order, count in enumerate(counts[1:], 2):
-                _expect(lines, f"\\{order}-grams:")
-                for first in range(0, count, _LINES_AT_ONCE):
-                    size = min(_LINES_AT_ONCE, count - first)
-                    parts.append(_parse(list(islice(lines, size)), order, size, hashes))
-                    advance(size)
-        _expect(lines, "\\end\\")
+            for order in range(2, len(counts) + 1):
+                section = _section(lines, order, counts)
+                while rows := list(islice(section, _LINES_AT_ONCE)):
+                    parts.append(_parse(rows, order, hashes))
+                    advance(len(rows))
     keys, log_probability, backoff = map(np.concatenate, zip(*parts, strict=True))
-    by_key = np.argsort(keys)
-    return NgramModel(
-        len(counts), folds_case, keys[by_key], log_probability[by_key], backoff[by_key]
-    )
+    if len(set(hashes.values())) < len(hashes):
+        kept = _likeliest_of_each(keys, log_probability)
+    else:
+        kept = np.argsort(keys)
+    columns = keys[kept], log_probability[kept], backoff[kept]
+    return NgramModel(len(counts), folds_case, *columns, has_unk=UNK in spellings.values())
+
+
+def _likeliest_of_each(keys: Column, log_probability: Column) -> Column:
+    """In order of key. Spellings such as <unk> and <UNK> make one n-gram of two."""
+    order = np.lexsort((-log_probability, keys))
+    keys = keys[order]
+    return order[np.r_[True, keys[1:] != keys[:-1]]]
 
 
 def _read_counts(lines: Iterator[list[bytes]]) -> list[int]:
@@ -60,18 +67,28 @@ def _read_counts(lines: Iterator[list[bytes]]) -> list[int]:
     return counts
 
 
-def _expect(lines: Iterator[list[bytes]], heading: str) -> None:
-    if (found := decode(b" ".join(next(lines, [b"the end of the file"])))) != heading:
-        raise FormatError(f"by the counts in its header {heading} is due, but there is {found!r}")
+def _section(lines: Iterator[list[bytes]], order: int, counts: list[int]) -> Iterator[list[bytes]]:
+    """The n-grams of one order. Like arpa2fst, take fewer than the header says, but no more."""
+    heading = (f"\\{order + 1}-grams:" if order < len(counts) else "\\end\\").encode()
+    for count, fields in enumerate(lines):
+        if fields[0] == heading:
+            if order == 1 and count == 0:
+                raise FormatError("has no unigrams")
+            return
+        if count == counts[order - 1]:
+            cause = f"by the counts in its header {decode(heading)} is due, but there is "
+            raise FormatError(cause + repr(decode(b" ".join(fields))))
+        yield fields
+    raise FormatError(f"is cut short: it ends before {decode(heading)}")
 
 
 def _parse(
-    rows: list[list[bytes]], order: int, count: int, hashes: dict[bytes, int]
+    rows: list[list[bytes]], order: int, hashes: dict[bytes, int]
 ) -> tuple[Column, Column, Column]:
     try:
-        if len(rows) < count:
-            raise IndexError
-        keys = np.zeros(count, np.uint64)
+        if max(map(len, rows)) > order + 2:
+            raise ValueError
+        keys = np.zeros(len(rows), np.uint64)
         for place in range(order, 0, -1):
             words = np.array([hashes[row[place]] for row in rows], np.uint64)
             keys = joined(keys, words)
@@ -86,7 +103,6 @@ def _parse(
     except KeyError as fault:
         raise FormatError(f"{decode(fault.args[0])!r} is not a unigram", f"{order}-grams") from None
     except (IndexError, ValueError):
-        cause = "a line is malformed, or there are fewer than the header says"
-        raise FormatError(cause, f"{order}-grams") from None
+        raise FormatError("a line is malformed", f"{order}-grams") from None
     log_probability, backoff = (values.clip(-99, 99) * math.log(10)).astype(np.float32)
     return keys, log_probability, backoff
