@@ -4,6 +4,7 @@ import gzip
 import itertools
 import math
 import random
+import re
 import string
 import sys
 from collections import Counter
@@ -14,8 +15,11 @@ from support import DECODE, EXAMPLE, LANG, TEXT, TRAIN, shell
 
 import kaldi_cnerr
 from kaldi_cnerr.columns import ints, offsets_of
+from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.language import neural
 from kaldi_cnerr.language.edits import Edits
+from kaldi_cnerr.language.ngram import NgramModel
+from kaldi_cnerr.language.trie import ROOT, Trie
 from kaldi_cnerr.network import Vocabulary
 from kaldi_cnerr.readers.arpa import read_arpa
 
@@ -54,9 +58,10 @@ def check_edits(model, rng, sentence_score, window):
     assert rated.gain == pytest.approx(gains, abs=1e-3)
 
 
+@pytest.mark.parametrize("sea", ["sea", "<unk>", "<UNK>"])
 @pytest.mark.parametrize("order", [1, 2, 3, 5])
-def test_backing_off(tmp_path, order):
-    rng, words = random.Random(order), ["a", "be", "sea", "</s>", "<s>"]
+def test_backing_off(tmp_path, order, sea):
+    rng, words = random.Random(order), ["a", "be", sea, "</s>", "<s>"]
     ngrams = {
         ngram: (round(-rng.random(), 3), round(rng.uniform(-0.5, 0.2), 3) * (n < order))
         for n in range(1, order + 1)
@@ -73,10 +78,44 @@ def test_backing_off(tmp_path, order):
         )
 
     def score(sentence, count):
-        marked = ("<s>", *map(str.lower, sentence), "</s>")[: count + 1]
+        listed = [word.lower().replace("sea", sea) for word in sentence]
+        marked = ("<s>", *listed, "</s>")[: count + 1]
         return math.log(10) * sum(step(marked[: i + 1][-order:]) for i in range(1, len(marked)))
 
     check_edits(read_arpa(tmp_path / "lm"), rng, score, window=order - 1)
+
+
+SMALL = {("a",): (-1, -0.5), ("be",): (-2, 0), ("<unk>",): (-3, 0), ("<unk>", "a"): (-0.25, 0)}
+
+
+def logarithms(model):
+    """To base 10, of each word of A SEA A BE."""
+    edits = Edits(VOCABULARY, ints([1, 3, 1, 2]), offsets_of([4]), ints([]), ints([]))
+    return (model.rate(edits).word / math.log(10)).round(3).tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        arpa(SMALL),
+        arpa(SMALL).replace("ngram 1=3", "ngram 1=4").replace("ngram 2=1", "ngram 2=9"),
+        arpa({("<UNK>",): (-99, 0)} | SMALL),
+        arpa(SMALL | {("<UNK>",): (-99, 0)}),
+    ],
+    ids=["plain", "fewer than the header says", "<UNK> first", "<UNK> last"],
+)
+def test_an_unlisted_word_counts_as_unk(tmp_path, text):
+    (tmp_path / "lm").write_text(text)
+    model = read_arpa(tmp_path / "lm")
+    assert logarithms(model) == [-1, -3.5, -0.25, -2.5]
+    assert model.knows(model.hashes(VOCABULARY, ints([1, 3]))).tolist() == [True, False]
+
+
+def test_a_model_saved_without_the_field_matches_no_unlisted_word(tmp_path):
+    (tmp_path / "lm").write_text(arpa(SMALL))
+    fields = vars(read_arpa(tmp_path / "lm")).copy()
+    del fields["has_unk"]
+    assert logarithms(NgramModel(**fields)) == [-1, -8.686, -1, -2.5]
 
 
 @pytest.fixture
@@ -101,10 +140,13 @@ def test_an_lm_is_used_and_kept_in_the_model(cli, lm):
 @pytest.mark.parametrize(
     ("damage", "phrase"),
     [
-        (lambda text: text[: len(text) // 2], "fewer than the header says"),
+        (lambda text: text[: len(text) // 2], "cut short"),
+        (lambda text: text.replace("\\end\\", ""), "cut short"),
+        (lambda text: re.sub(r"ngram 2=\d+", "ngram 2=9", text), "by the counts in its header"),
+        (lambda text: text.replace("-0.5\t", "-0.5\tTHE THE "), "malformed"),
         (lambda text: text.replace("-0.5", "-0,5"), "malformed"),
         (lambda text: "A B\n", "does not begin"),
-        (lambda text: arpa({("bonjour",): (-1, 0)}), "only 0%"),
+        (lambda text: arpa({("bonjour",): (-1, 0), ("<unk>",): (-1, 0)}), "only 0%"),
     ],
 )
 def test_a_bad_lm(cli, lm, damage, phrase):
@@ -112,39 +154,93 @@ def test_a_bad_lm(cli, lm, damage, phrase):
     cli("train", *TRAIN, "--lm", lm, "-o", "model").fails_with(str(lm), phrase)
 
 
+LAYERS = {"num_hidden_layers": 2, "num_attention_heads": 2, "hidden_size": 16}
+NEO = {"attention_types": [[["global", "local"], 1]]}
+GROUPED = {"intermediate_size": 16, "num_key_value_heads": 2}
+
+
 @pytest.fixture
-def tiny_gpt(extra, tmp_path):
-    """A random GPT-2 over letters, so that most words are several tokens."""
+def tiny(extra, tmp_path):
+    """Save a random network over letters, so that most words are several tokens."""
     torch, transformers, tokenizers = map(extra, ("torch", "transformers", "tokenizers"))
     letters = {letter: index for index, letter in enumerate("^ '" + string.ascii_lowercase)}
     inner = tokenizers.Tokenizer(tokenizers.models.BPE(letters, [], unk_token="^"))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=inner, bos_token="^")
-    torch.manual_seed(0)
-    sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 0.5}
-    config = transformers.GPT2Config(
-        vocab_size=len(letters), bos_token_id=0, eos_token_id=0, **sizes
-    )
-    network = transformers.GPT2LMHeadModel(config).eval()
-    for part in tokenizer, network:
-        part.save_pretrained(tmp_path / "gpt")
 
-    def score(sentence, count):
-        ids = torch.tensor(
-            [0] + [letters[c] for word in sentence[:count] for c in f" {word.lower()}"]
-        )
-        steps = network(ids[None]).logits[0].log_softmax(dim=1)
-        return steps[range(len(ids) - 1), ids[1:]].sum().item()
+    def make(kind, head="AutoModelForCausalLM", **options):
+        torch.manual_seed(0)
+        options |= {"vocab_size": len(letters), "bos_token_id": 0, "eos_token_id": 0}
+        config = transformers.AutoConfig.for_model(kind, initializer_range=0.5, **LAYERS, **options)
+        network = getattr(transformers, head).from_config(config).eval()
+        for part in tokenizer, network:
+            part.save_pretrained(tmp_path / "gpt")
 
-    return str(tmp_path / "gpt"), score
+        def score(sentence, count):
+            ids = torch.tensor(
+                [0] + [letters[c] for word in sentence[:count] for c in f" {word.lower()}"]
+            )
+            steps = network(ids[None]).logits[0].log_softmax(dim=1)
+            return steps[range(len(ids) - 1), ids[1:]].sum().item()
+
+        return str(tmp_path / "gpt"), score
+
+    return make
 
 
-def test_a_trie_scores_as_separate_sentences_do(tiny_gpt, monkeypatch):
-    folder, score = tiny_gpt
-    monkeypatch.setattr(neural, "_PIECE_WORDS", 2)
+@pytest.mark.parametrize("rows", [32, 2048])
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("gpt2", {}),
+        ("llama", GROUPED),
+        ("bloom", {}),
+        ("gpt_neo", NEO | {"window_size": 64}),
+        ("gpt_neo", NEO | {"window_size": 5}),
+        ("mistral", GROUPED | {"sliding_window": 5}),
+    ],
+)
+def test_a_trie_scores_as_separate_sentences_do(tiny, monkeypatch, kind, options, rows):
+    folder, score = tiny(kind, **options)
+    for name, value in ("_PIECE_WORDS", 2), ("_ROWS_ON_CPU", rows), ("_NODES_AT_ONCE", 3 * rows):
+        monkeypatch.setattr(neural, name, value)
     check_edits(neural.NeuralModel(folder), random.Random(0), score, neural.WORDS_AFTER_EDIT)
 
 
-def test_a_model_finds_its_neural_lm_or_says_so(cli, tiny_gpt):
+def test_rivals_share_a_pass_where_the_network_allows(tiny):
+    assert neural.NeuralModel(tiny("llama", **GROUPED)[0])._most_rows == 256
+
+
+@pytest.mark.parametrize("most_rows", [0, 4, 20])
+def test_a_tries_parts_score_each_node_once(most_rows):
+    rng, trie = random.Random(most_rows), Trie([0])
+    for _ in range(60):
+        trie.extend(rng.randrange(len(trie.token)), rng.choices(range(3), k=3))
+    parts = list(trie.parts(most_rows))
+    assert [node for part in parts for node in part.scored] == list(range(1, len(trie.token)))
+    for part in parts:
+        rows = list(part.rows)
+        assert {trie.parent[node] for node in rows + part.scored} <= set(rows)
+        is_sequence = rows[0] == ROOT and [trie.parent[node] for node in rows[1:]] == rows[:-1]
+        assert part.branches != is_sequence and (is_sequence or len(rows) <= most_rows)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "phrase"),
+    [
+        ("roberta", {"head": "AutoModelForMaskedLM"}, "sees the words that follow"),
+        ("bart", {"head": "AutoModelForSeq2SeqLM"}, "encoder and decoder"),
+        ("llama", {"head": "AutoModel"} | GROUPED, "lacks lm_head"),
+        ("gpt2", {"n_positions": 8}, "takes 8 tokens"),
+    ],
+)
+def test_a_network_that_would_score_nonsense_is_refused(tiny, kind, options, phrase):
+    folder, score = tiny(kind, **options)
+    with pytest.raises(InputError, match=phrase):
+        check_edits(neural.NeuralModel(folder), random.Random(0), score, 3)
+
+
+def test_a_model_finds_its_neural_lm_or_says_so(cli, tiny):
+    tiny("llama", **GROUPED)
     assert cli("train", *TRAIN, "--neural-lm=gpt", "-o", "model").status == 0
     command = "apply", DECODE, "--lang", LANG, "--model=model", "-o", "-"
     expected = cli(*command).ctm

@@ -1,11 +1,13 @@
 """A Hugging Face causal language model.
 
 A sentence and its edited copies share their beginnings, so we lay them out as a trie and score
-many tries in one pass, with an attention mask that shows each token only its ancestors.
+many branches in one pass, with an attention mask that shows each token only its ancestors.
 """
 
+import logging
+import sys
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -13,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from kaldi_cnerr.columns import Floats
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.errors import InputError, some
 from kaldi_cnerr.extras import import_extra
 from kaldi_cnerr.language.edits import Edits, Likelihoods
+from kaldi_cnerr.language.trie import ROOT, Part, Trie
 from kaldi_cnerr.network import NULL
 from kaldi_cnerr.text import legible
 
@@ -24,23 +27,12 @@ WORDS_AFTER_EDIT = 3
 _PIECE_WORDS, _CONTEXT_WORDS = 64, 24
 """A long utterance is scored in pieces, each after some of the words before it."""
 _MAX_WORD_TOKENS = 8
-_ROOT = 0
+_NODES_AT_ONCE = 20_000
+_ROWS_ON_CPU, _ROWS_ON_GPU, _FEWEST_ROWS = 256, 2048, 32
+_TOLERANCE = 1e-2
+"""Between two log-probabilities that should be the same."""
 
-
-@dataclass
-class _Trie:
-    token: list[int]
-    parent: list[int] = field(default_factory=lambda: [_ROOT])
-    children: dict[tuple[int, int], int] = field(default_factory=dict)
-
-    def extend(self, node: int, tokens: list[int]) -> int:
-        for token in tokens:
-            child = self.children.setdefault((node, token), len(self.token))
-            if child == len(self.token):
-                self.token.append(token)
-                self.parent.append(node)
-            node = child
-        return node
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -70,7 +62,7 @@ class NeuralModel:
         ]
         for piece in pieces:
             context, first, last, end = piece
-            before = {context: _ROOT}
+            before = {context: ROOT}
             for word in range(context, min(last + WORDS_AFTER_EDIT, end)):
                 before[word + 1] = trie.extend(before[word], spelled[word])
             for word in range(first, last):
@@ -81,19 +73,21 @@ class NeuralModel:
                     other = [] if edits.replacement[edit] == NULL else self._tokenise(others[edit])
                     leaf = trie.extend(before[word], other + rest)
                     answers.append((result.gain, edit, leaf, before[horizon]))
-            if len(trie.token) >= self._nodes_at_once or piece is pieces[-1]:
-                totals = self._score(trie)
+            if len(trie.token) >= _NODES_AT_ONCE or piece is pieces[-1]:
+                totals = self._totals(trie)
                 for column, index, node, baseline in answers:
                     column[index] = totals[node] - totals[baseline]
                 answers, trie = [], self._new_trie()
         return result
 
-    def _new_trie(self) -> _Trie:
+    def _new_trie(self) -> Trie:
         tokenizer = self._loaded[0]
         start = (
             tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
         )
-        return _Trie([start])
+        if start is None:
+            raise self._refusal("has no token that starts or ends a text")
+        return Trie([start])
 
     def _tokenise(self, word: str) -> list[int]:
         """As it would be in mid-sentence, in lower case."""
@@ -103,48 +97,75 @@ class NeuralModel:
             self._tokens[word] = whole[len(lead) :][:_MAX_WORD_TOKENS]
         return self._tokens[word]
 
-    def _score(self, trie: _Trie) -> list[float]:
+    def _totals(self, trie: Trie) -> list[float]:
         """The log-probability of the path to each node."""
-        torch, network = import_extra("torch", "neural"), self._loaded[1]
-        parents = np.array(trie.parent)
-        fed, row = np.unique(parents, return_inverse=True)  # Leaves predict nothing.
-        sees = np.eye(len(fed), dtype=bool)
-        for index, node in enumerate(fed.tolist()):
-            sees[index] |= sees[row[node]]
-
-        def tensor(values: Any) -> Any:
-            return torch.as_tensor(values, device=network.device)
-
-        with torch.inference_mode():
-            logits = network(
-                input_ids=tensor(np.array(trie.token)[fed])[None],
-                position_ids=tensor(sees.sum(axis=1) - 1)[None],
-                attention_mask=tensor(np.where(sees, 0, -1e30)).to(network.dtype)[None, None],
-                use_cache=False,
-            ).logits[0]
-            steps = logits[tensor(row), tensor(trie.token)] - logits.logsumexp(dim=1)[tensor(row)]
-        totals = [0.0, *steps.tolist()[1:]]
+        totals = self._steps(trie, self._most_rows).tolist()
         for node in range(1, len(totals)):
             totals[node] += totals[trie.parent[node]]
         return totals
 
-    @cached_property
-    def _nodes_at_once(self) -> int:
-        self._check_branching()
-        return 256 if self._loaded[1].device.type == "cpu" else 2048
+    def _steps(self, trie: Trie, most_rows: int) -> Floats:
+        """The log-probability of each node's token, given its ancestors."""
+        steps = np.zeros(len(trie.token))
+        for part in trie.parts(most_rows):
+            steps[part.scored] = self._score(trie, part)
+        return steps
 
-    def _check_branching(self) -> None:
-        """Recurrent and ALiBi models ignore our mask or positions, and would score wrongly."""
-        alone, among = self._new_trie(), self._new_trie()
-        among.extend(_ROOT, [5, 6, 7, 8])
-        leaves = [trie.extend(_ROOT, [2, 3, 4]) for trie in (alone, among)]
+    def _score(self, trie: Trie, part: Part) -> list[float]:
+        torch, network = import_extra("torch", "neural"), self._loaded[1]
+        if len(part.rows) > self._positions:
+            raise self._refusal(f"takes {self._positions} tokens, too few for these utterances")
+
+        def tensor(values: Any) -> Any:
+            return torch.as_tensor(values, device=network.device)
+
+        inputs = {"input_ids": tensor([[trie.token[node] for node in part.rows]])}
+        if part.branches:
+            sees = np.eye(len(part.rows), dtype=bool)
+            for node, row in part.rows.items():
+                sees[row] |= sees[part.rows[trie.parent[node]]]
+            mask = tensor(np.where(sees, 0, -1e30)).to(network.dtype)
+            inputs["attention_mask"] = mask[None, None]
+            inputs["position_ids"] = tensor(sees.sum(axis=1) - 1)[None]
+        rows = tensor([part.rows[trie.parent[node]] for node in part.scored])
+        tokens = tensor([trie.token[node] for node in part.scored])
+        with torch.inference_mode():
+            logits = network(**inputs, use_cache=False).logits[0]
+            return (logits[rows, tokens] - logits.logsumexp(dim=1)[rows]).tolist()
+
+    @cached_property
+    def _most_rows(self) -> int:
+        """The largest branching input that the network is seen to score as it does plain ones.
+
+        Recurrent and ALiBi models ignore our mask or positions, as does GPT-2 in old releases of
+        transformers. Windowed attention agrees with them only within its window.
+        """
+        is_on_cpu = self._loaded[1].device.type == "cpu"
+        rows = min(_ROWS_ON_CPU if is_on_cpu else _ROWS_ON_GPU, self._positions)
+        while rows >= _FEWEST_ROWS:
+            if self._can_branch(rows):
+                return rows
+            rows //= 2
+        logger.info(f"{self.name} cannot score a word's rivals in one pass, so will be slower")
+        return 0
+
+    def _can_branch(self, rows: int) -> bool:
+        """Try a path that fills the input, then a short one that is far from its root."""
+        tokens = (np.arange(rows + 1) % len(self._loaded[0])).tolist()
+        trie = self._new_trie()
+        trie.extend(ROOT, tokens[4:])
+        trie.extend(ROOT, tokens[:4])
         try:
-            is_sound = abs(self._score(alone)[leaves[0]] - self._score(among)[leaves[1]]) < 1e-2
-        except (TypeError, ValueError, RuntimeError):
-            is_sound = False
-        if not is_sound:
-            cause = "does not follow a custom attention mask and positions"
-            raise InputError(self.name, cause, "Use a model like GPT-2, Llama or Qwen")
+            together = self._steps(trie, rows)
+        except (TypeError, ValueError, IndexError, RuntimeError):
+            return False
+        return np.allclose(together, self._steps(trie, 0), rtol=0, atol=_TOLERANCE)
+
+    @cached_property
+    def _positions(self) -> int:
+        """The longest input. A network with no limit gives none, or a negative one."""
+        limit = getattr(self._loaded[1].config, "max_position_embeddings", None) or 0
+        return limit if limit > 0 else sys.maxsize
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
@@ -153,15 +174,36 @@ class NeuralModel:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
+            config = transformers.AutoConfig.from_pretrained(self.name, trust_remote_code=False)
+            if config.is_encoder_decoder:
+                raise self._refusal("is an encoder and decoder, not a causal language model")
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 self.name, trust_remote_code=False
             )
-            network = transformers.AutoModelForCausalLM.from_pretrained(
-                self.name, trust_remote_code=False, use_safetensors=True
+            network, loading = transformers.AutoModelForCausalLM.from_pretrained(
+                self.name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
             )
         except (OSError, ValueError) as fault:
             cause = f"cannot be loaded as a causal language model: {str(fault).splitlines()[0]}"
             raise InputError(
                 self.name, cause, "Give --neural-lm a model's name or folder"
             ) from None
-        return tokenizer, network.float().to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        network = network.float().to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        if _sees_ahead(network):
+            raise self._refusal("is not a causal language model: it sees the words that follow")
+        # transformers gives random values to the weights that the files lack.
+        if missing := sorted(dict(network.named_parameters()).keys() & loading["missing_keys"]):
+            raise self._refusal(f"is not a whole language model: it lacks {some(missing, 2)}")
+        return tokenizer, network
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(self.name, cause, "Give --neural-lm a model like GPT-2, Llama or Qwen")
+
+
+def _sees_ahead(network: Any) -> bool:
+    """Masked models such as RoBERTa load as causal ones without complaint."""
+    torch = import_extra("torch", "neural")
+    texts = torch.tensor([[4, 5, 6, 7], [4, 5, 8, 9]], device=network.device)
+    with torch.inference_mode():
+        one, other = network(input_ids=texts, use_cache=False).logits[:, :2].log_softmax(dim=2)
+    return not torch.allclose(one, other, rtol=0, atol=_TOLERANCE)
