@@ -225,7 +225,9 @@ def test_utterances_with_no_lattice_are_counted(cli, example):
 
 def test_the_built_in_model_refuses_a_decode_with_no_evidence(cli):
     def one_path(count):
-        lattices = "".join(toy.paths((1, "a b c"), key=f"u{at}") for at in range(count))
+        lattices = "".join(
+            toy.paths((1, f"a b {toy.WORDS[1 + at % 26]}"), key=f"u{at}") for at in range(count)
+        )
         return cli("apply", *toy.write(lattices), "-o", "-")
 
     assert "the built-in model" in one_path(5).err and one_path(5).ctm

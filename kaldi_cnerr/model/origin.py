@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Floats, group_means
+from kaldi_cnerr.columns import Floats
 from kaldi_cnerr.network import Networks
 
 _SHIFT_TOLERANCE = 0.04
 _FEWEST_WORDS, _MANY_WORDS = 5, 200
-# Between kinds of speech, one recogniser's costs differ by up to 1.3 times in size or in spread.
-_FAR, _VERY_FAR, _BOTH_FAR = 2.5, 5, 1.7
+_FAR, _VERY_FAR = 1.85, 3.5
+"""Between kinds of speech, one recogniser's costs have differed by up to 1.5 times."""
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,20 @@ class CostScale:
     spread: float
 
     @staticmethod
-    def of(rates: Floats) -> "CostScale | None":
-        if len(rates) < _FEWEST_WORDS:
+    def of(words: Floats) -> "CostScale | None":
+        """From rows of `word_costs`."""
+        if len(words) < _FEWEST_WORDS:
             return None
-        low, high = np.quantile(rates, [0.25, 0.75]).tolist()
-        scale = CostScale(float(np.median(np.abs(rates))), high - low)
+        costs, seconds = words.T
+        low, high = np.quantile(costs / seconds, [0.25, 0.75]).tolist()
+        scale = CostScale(abs(math.fsum(costs) / math.fsum(seconds)), high - low)
         return scale if scale.size > 0 and scale.spread > 0 else None
 
     def is_unlike(self, trained: "CostScale", words: int) -> bool:
-        """Few words vary more, and so must differ more."""
-        size, spread = math.log(self.size / trained.size), math.log(self.spread / trained.spread)
-        if words < _MANY_WORDS:
-            return abs(size) > math.log(_VERY_FAR)
-        both = min(abs(size), abs(spread)) if size * spread > 0 else 0
-        return abs(size) > math.log(_FAR) or both > math.log(_BOTH_FAR)
+        """Scaling moves both figures. Few words vary more, and so must differ more."""
+        ratios = self.size / trained.size, self.spread / trained.spread
+        limit = _FAR if words >= _MANY_WORDS else _VERY_FAR
+        return min(ratios) > limit or max(ratios) < 1 / limit
 
 
 @dataclass(frozen=True)
@@ -77,16 +77,13 @@ class Origin:
         return replace(networks, pronunciations=replace(spoken, names=names))
 
 
-def acoustic_rates(networks: Networks) -> Floats:
-    """Each word's acoustic cost per second or, with no exact word times, each utterance's."""
-    if "acoustic_cost" not in networks.evidence or not networks.is_timed:
-        return np.zeros(0)
+def word_costs(networks: Networks) -> Floats:
+    """A row for each word that has them: its acoustic cost, and its duration."""
+    if "acoustic_cost" not in networks.evidence:
+        return np.zeros((0, 2))
     entries = networks.word_entries
-    costs = networks.evidence["acoustic_cost"][entries]
     seconds = networks.end[entries] - networks.start[entries]
-    if not networks.times_are_exact:
-        costs, seconds = (group_means(x, networks.word_offsets) for x in (costs, seconds))
-    return costs[seconds > 0] / seconds[seconds > 0]
+    return np.column_stack((networks.evidence["acoustic_cost"][entries], seconds))[seconds > 0]
 
 
 def _kind_of(networks: Networks) -> str:

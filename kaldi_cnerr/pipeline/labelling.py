@@ -16,7 +16,7 @@ from kaldi_cnerr.features.table import Aids
 from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
 from kaldi_cnerr.model.folds import original_of
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV
-from kaldi_cnerr.model.origin import CostScale, Origin, acoustic_rates
+from kaldi_cnerr.model.origin import CostScale, Origin, word_costs
 from kaldi_cnerr.network import Networks
 from kaldi_cnerr.pipeline.aids import Companions
 from kaldi_cnerr.pipeline.blocks import Block, LatticeBlock
@@ -75,7 +75,7 @@ class ExampleMaker:
     def make(self, blocks: Iterable[Block]) -> TrainingData:
         """Examples of every utterance, with or without a reference."""
         parts: list[Examples] = []
-        rates: dict[Origin, list[Floats]] = {}
+        costs: dict[Origin, list[Floats]] = {}
         settings: set[Settings | None] = set()
         companions = Companions(self._teaching.second_opinion, self._teaching.frame_features)
         with companions.added_to(self._aids, self._data) as aids:
@@ -90,10 +90,10 @@ class ExampleMaker:
             for block, networks, part in map_in_order(process, blocks, self.corpus.reading.jobs):
                 parts.append(part)
                 settings.add(block.settings)
-                rates.setdefault(Origin.of(networks), []).append(acoustic_rates(networks))
+                costs.setdefault(Origin.of(networks), []).append(word_costs(networks))
         origins = [
             replace(origin, cost_scale=CostScale.of(np.concatenate(batches)))
-            for origin, batches in rates.items()
+            for origin, batches in costs.items()
         ]
         name = self.corpus.inputs[0].name
         examples = pool([TrainingData(part, origins, settings) for part in parts], name).examples

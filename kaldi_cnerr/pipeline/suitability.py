@@ -8,13 +8,15 @@ import numpy as np
 
 from kaldi_cnerr.columns import Floats
 from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.model.origin import CostScale, Origin, acoustic_rates
+from kaldi_cnerr.model.origin import CostScale, Origin, word_costs
 from kaldi_cnerr.network import Networks
 
 _SAMPLED_WORDS = 20_000
 _ENOUGH_WORDS = 200
 """Fewer words may all be easy ones."""
 _NEXT_TO_NONE = 0.005
+_CLOSED_VOCABULARY = 20
+"""So few words, such as digits, may truly never be confused."""
 
 
 @dataclass
@@ -24,24 +26,24 @@ class RecogniserCheck:
     name: str
     model_name: str
     origins: list[Origin]
-    _rates: dict[Origin, list[Floats]] = field(default_factory=dict)
+    _costs: dict[Origin, list[Floats]] = field(default_factory=dict)
 
     def add(self, networks: Networks) -> None:
         origin = Origin.of(networks)
         differences = [trained.difference(origin) for trained in self.origins]
         if all(differences):
             raise self._refusal(differences[0])
-        rates = self._rates.setdefault(origin, [])
-        if sum(map(len, rates)) < _SAMPLED_WORDS:
-            rates.append(acoustic_rates(networks))
+        costs = self._costs.setdefault(origin, [])
+        if sum(map(len, costs)) < _SAMPLED_WORDS:
+            costs.append(word_costs(networks))
 
     def conclude(self) -> None:
-        for origin, batches in self._rates.items():
-            rates = np.concatenate(batches)
-            found = CostScale.of(rates)
+        for origin, batches in self._costs.items():
+            costs = np.concatenate(batches)
+            found = CostScale.of(costs)
             alike = [each.cost_scale for each in self.origins if not each.difference(origin)]
             known = [scale for scale in alike if scale]
-            if found and known == alike and all(found.is_unlike(s, len(rates)) for s in known):
+            if found and known == alike and all(found.is_unlike(s, len(costs)) for s in known):
                 times = found.size / known[0].size
                 raise self._refusal(f"other acoustic costs: these are {times:.2g} times their size")
 
@@ -58,6 +60,7 @@ class EvidenceCheck:
     name: str
     _words: int = 0
     _contested: int = 0
+    _spellings: set[str] = field(default_factory=set)
     _confidences: Counter[int] = field(default_factory=Counter)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -67,12 +70,15 @@ class EvidenceCheck:
             if networks.has_rivals:
                 self._words += len(posterior)
                 self._contested += int(np.count_nonzero(posterior < 1 - 1e-9))
+                if len(self._spellings) <= _CLOSED_VOCABULARY:
+                    self._spellings.update(networks.vocabulary.spell(np.unique(networks.words)))
             else:
                 levels, counts = np.unique(np.rint(200 * posterior), return_counts=True)
                 self._confidences.update(dict(zip(levels.tolist(), counts.tolist(), strict=True)))
 
     def conclude(self) -> None:
-        if self._words >= _ENOUGH_WORDS and self._contested <= _NEXT_TO_NONE * self._words:
+        is_telling = self._words >= _ENOUGH_WORDS and len(self._spellings) > _CLOSED_VOCABULARY
+        if is_telling and self._contested <= _NEXT_TO_NONE * self._words:
             cause = f"only {self._contested:,} of its {self._words:,} words have a rival"
             raise self._refusal(
                 cause, "Give the lattices as they were before lattice-1best or pruning"

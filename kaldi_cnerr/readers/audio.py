@@ -6,6 +6,7 @@ import wave
 from dataclasses import dataclass
 from pathlib import Path
 
+from kaldi_cnerr.protection import note_input
 from kaldi_cnerr.readers.data_dir import DataDir, Segment
 
 _MEDIA_TYPES = {
@@ -66,6 +67,7 @@ class Recordings:
 
 
 def _whole(path: Path) -> Clip:
+    note_input(path)
     if not path.is_file():
         if re.search(r":\d+$", path.name):
             raise NoAudio("inside an archive")
