@@ -16,7 +16,12 @@ ROUNDING = cython.declare(cython.double, 1e-6)
 
 
 def word_times(networks: Networks) -> tuple[Floats, Floats]:
-    """Each word's own times. Two that overlap share their span in proportion, as in Kaldi."""
+    """Each word's own times.
+
+    A network's are averages, so two that overlap share their span in proportion, as in Kaldi.
+    """
+    if not networks.has_rivals:
+        return networks.start[networks.word_entries], networks.end[networks.word_entries]
     offsets: IntView = networks.word_offsets
     start: FloatView = networks.start[networks.word_entries]
     end: FloatView = networks.end[networks.word_entries]

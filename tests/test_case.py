@@ -1,9 +1,14 @@
 """The one rule for case."""
 
+import random
+
 import pytest
 
 import kaldi_cnerr
+from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.pipeline.marking import Marker
 from kaldi_cnerr.scoring.case import case_counts, tells_case_apart
+from kaldi_cnerr.scoring.judge import judge, load_references
 
 MANY = " ".join(f"W{number}" for number in range(300))
 BUCKWALTER = "bisomi {ll~ahi maA xalaqa gaAsiqK <i*aA >aHadN"
@@ -40,3 +45,25 @@ def test_only_fold_case_folds_more_than_sclite_does(tmp_path, case_sensitive, we
         tmp_path / "ctm", tmp_path / "stm", case_sensitive=case_sensitive
     )
     assert found.wer == wer
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_trainings_labels_are_scores_however_the_jobs_are_split(tmp_path, seed):
+    rng = random.Random(seed)
+    styles = ["a b c <unk> <UNK>", "A B C <unk>", "a A b B c", BUCKWALTER, BUCKWALTER.lower()]
+    said, heard = (
+        [rng.choices(words.split(), k=rng.randint(1, 4)) for _ in range(6)]
+        for words in (rng.choice(styles), rng.choice(styles))
+    )
+    (tmp_path / "text").write_text("".join(f"u{i} {' '.join(s)}\n" for i, s in enumerate(said)))
+    jobs = [tmp_path / f"{i}.ctm" for i in range(6)]
+    for i, words in enumerate(heard):
+        jobs[i].write_text("".join(f"u{i} 1 {t} 1 {w} 0.5\n" for t, w in enumerate(words)))
+    (whole := tmp_path / "all.ctm").write_text("".join(job.read_text() for job in jobs))
+    references = load_references(tmp_path / "text", None)
+    scored = judge(whole, references, present_only=False, case_sensitive=None).is_wrong.tolist()
+    for inputs in whole, jobs:
+        corpus = Corpus(inputs, data=tmp_path)
+        marker = Marker(corpus)
+        batches = [batch for _, batch in corpus.sweep(marker.hear)]
+        assert [flag for batch in batches for flag in marker.mark(batch)[0].is_wrong] == scored

@@ -46,11 +46,11 @@ def test_segments_give_the_recordings_ids_and_times(cli, channels, track):
     )
 
 
-def test_overlapping_segments_give_words_that_do_not_overlap(cli):
+def test_overlapping_segments_give_words_their_true_times(cli):
     Path("segments").write_text("one rec 0 1\ntwo rec 0.05 1\n")
     lattices = toy.paths((1, "a b"), key="one") + toy.paths((1, "c"), key="two")
     ctm = cli("apply", *toy.write(lattices), "--data=.", "--posterior", "-o", "-").ctm
-    assert [line[2:5] for line in ctm] == [(0, 0.05, "a"), (0.05, 0.05, "c"), (0.1, 0.1, "b")]
+    assert [line[2:5] for line in ctm] == [(0, 0.1, "a"), (0.05, 0.1, "c"), (0.1, 0.1, "b")]
 
 
 def test_noise_words_are_kept_unless_dropped(cli):

@@ -21,7 +21,9 @@ def labels(cli):
             "".join(f"{w} {i}\n" for i, w in enumerate(f"<eps> {words}".split(" ")))
         )
         corpus = Corpus("ctm", ".", ".")
-        ((_, truth),) = corpus.sweep(lambda batch: Marker(corpus, **filters).mark(batch)[0])
+        marker = Marker(corpus, **filters)
+        ((_, heard),) = corpus.sweep(marker.hear)
+        truth = marker.mark(heard)[0]
         return truth.is_wrong[truth.is_scored].tolist()
 
     return mark
@@ -42,8 +44,8 @@ def test_variants(labels, text):
     assert labels(text) == [False, False, True, False, True]
 
 
-def test_case_counts_if_the_vocabulary_says_so(labels):
-    assert labels(CLEAN.replace("u2 A", "u2 a"), "ÉTÉ A\u00a0B a A NULL <UNK>")[3]
+def test_an_unused_entry_does_not_make_case_count(labels):
+    assert not labels(CLEAN.replace("u2 A", "u2 a"), "ÉTÉ A\u00a0B a A NULL <UNK>")[3]
 
 
 def test_references_in_another_encoding_than_the_words(labels):

@@ -37,7 +37,15 @@ def compare(
     `mode="present"` leaves out references that have no hypothesis. Given a wanted `precision` or
     `recall` of errors, each CTM is scored at the threshold that reaches it.
     """
-    ctms = [ctms] if isinstance(ctms, str | Path) else ctms
+    ctms = [ctms] if isinstance(ctms, str | Path) else list(ctms)
+    if not ctms:
+        raise InputError("CTM", "none was given", "Give at least one")
+    if mode not in ("all", "present"):
+        raise InputError("mode", f"is {mode!r}", "Give 'all' or 'present'")
+    if case_sensitive not in (None, True, False):
+        raise InputError("case_sensitive", f"is {case_sensitive!r}", "Give True, False or None")
+    if precision is not None and recall is not None:
+        raise InputError("precision", "cannot go with recall", "Give one of the two")
     if ref is None and data is None:
         raise InputError(ctms[0], "has no references to be scored against", "Give --ref or --data")
     for name, value in ("threshold", threshold), ("precision", precision), ("recall", recall):

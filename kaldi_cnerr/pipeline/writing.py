@@ -22,9 +22,6 @@ def write_ctm(
             writer.add(batch.take(~batch.is_filler) if drop_noise else batch)
             dropped += int(batch.is_filler.sum())
         writer.write(stream)
-    if writer.shortened:
-        count = counted(writer.shortened, "word")
-        logger.warning(f"{output}: segments overlap on one channel, so {count} had to be cut short")
     skipped = f"{counted(dropped, 'noise word')} dropped" if drop_noise else ""
     sum_up(output, writer.utterances, writer.words, skipped)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,8 +33,12 @@ class Ctm:
     duration: Floats
     word: Ints
     confidence: Floats
-    """NaN if the line has none."""
+    """NaN if the line has none, or has NA or -1."""
     line: Ints
+
+    @cached_property
+    def middle(self) -> Floats:
+        return self.start + self.duration / 2
 
     def by_track(self) -> dict[tuple[str, str], Column]:
         """The rows of each file and channel that are words, in order of time."""
@@ -83,15 +88,17 @@ def parse_ctm(data: bytes, path: str | Path) -> Ctm:
         return values
 
     tracks, track = coded(zip(fields[first].tolist(), fields[first + 1].tolist(), strict=True))
+    start, duration = numbers(2, "start", is_word), numbers(3, "duration", is_word)
+    confidence = numbers(5, "confidence", is_word & (count > 5))
     return Ctm(
         path,
         [(decode(file), decode(channel)) for file, channel in tracks],
         vocabulary,
         track,
-        numbers(2, "start", is_word),
-        numbers(3, "duration", is_word),
+        start,
+        duration,
         word,
-        numbers(5, "confidence", is_word & (count > 5)),
+        np.where(confidence == -1, math.nan, confidence),
         ints(line),
     )
 

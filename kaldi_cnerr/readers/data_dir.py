@@ -1,8 +1,11 @@
 """A data directory. Each table is read when it is first asked for."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from string import ascii_uppercase
 
 from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.readers.tables import Row, keyed, read_keyed, read_rows
@@ -17,6 +20,14 @@ class Segment:
     start: float
     end: float | None
     recording: str
+    has_channel: bool = False
+    """Whether the data names the channel, which is otherwise 1."""
+
+
+def channel_number(name: str) -> str:
+    """`A`, `a` and `1` are one channel."""
+    is_letter = len(name) == 1 and name.upper() in set(ascii_uppercase)
+    return str(ascii_uppercase.index(name.upper()) + 1) if is_letter else name.lower()
 
 
 def read_references(path: str | Path, rows: list[Row] | None = None) -> dict[str, list[str]]:
@@ -58,7 +69,9 @@ class DataDir:
         channels = self.table("reco2file_and_channel") if rows else {}
         for row in channels.values():
             row.expect("recording file channel", 3)
-        return {key: self._segment(row, channels) for key, row in rows.items()}
+        sides = {(row.fields[1], _side(row)) for row in rows.values() if len(row.fields) > 4}
+        side_counts = Counter(recording for recording, _ in sides)
+        return {key: self._segment(row, channels, side_counts) for key, row in rows.items()}
 
     @cached_property
     def durations(self) -> dict[str, float]:
@@ -68,7 +81,7 @@ class DataDir:
         timed = {key: s.end - s.start for key, s in self.segments.items() if s.end is not None}
         return timed | {key: row.number(1, "duration") for key, row in rows.items()}
 
-    def _segment(self, row: Row, channels: dict[str, Row]) -> Segment:
+    def _segment(self, row: Row, channels: dict[str, Row], side_counts: Counter[str]) -> Segment:
         row.expect("utterance recording start end", 4, 5)
         recording, start, end = row.fields[1], row.number(2, "start"), row.number(3, "end")
         if start < 0 or (end <= start and end != -1):  # -1 is Kaldi's "to the end"
@@ -77,7 +90,20 @@ class DataDir:
             remedy = "Add it there, or remove that file"
             raise row.error(f"reco2file_and_channel has no recording {recording}", remedy)
         file, channel = channels[recording].fields[1:] if channels else (recording, "1")
-        return Segment(file, channel, start, None if end == -1 else end, recording)
+        has_side = len(row.fields) > 4
+        # reco2file_and_channel has one name for a recording, which cannot do for two sides.
+        if has_side and (not channels or side_counts[recording] > 1):
+            side = _side(row)
+            channel = ascii_uppercase[side] if channel.isalpha() and side < 26 else str(side + 1)
+        has_channel = has_side or bool(channels)
+        return Segment(file, channel, start, None if end == -1 else end, recording, has_channel)
+
+
+def _side(row: Row) -> int:
+    """The fifth column of `segments`: a channel of the audio file, counted from 0."""
+    if not re.fullmatch("[0-9]{1,4}", row.fields[4]):
+        raise row.error(f"the channel is {row.fields[4]!r}", "Give 0 for left and 1 for right")
+    return int(row.fields[4])
 
 
 def place(key: str, data: DataDir | None, track: tuple[str, str] | None = None) -> Segment:

@@ -2,9 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from kaldi_cnerr.columns import Ints, ints
+import numpy as np
+
+from kaldi_cnerr.columns import Flags, Ints, ints
+from kaldi_cnerr.errors import InputError
 from kaldi_cnerr.network import NULL, Vocabulary
+from kaldi_cnerr.readers.content import WRONG_LANG
+from kaldi_cnerr.readers.ctm import Ctm
 from kaldi_cnerr.readers.lang_dir import Lang
 
 NOT_WORDS = frozenset(
@@ -26,12 +32,10 @@ NOT_WORDS = frozenset(
 _NOISE = re.compile(r"\[.+\]|\+\+.+\+\+|<unk>|\*noevent\*", re.IGNORECASE)
 
 
-def number_words(
-    words: Iterable[str], lang: Lang | None, nulls: frozenset[str] = NOT_WORDS
-) -> tuple[Ints, Vocabulary]:
+def number_words(words: Iterable[str], lang: Lang | None) -> tuple[Ints, Vocabulary]:
     """A word takes the lang directory's spelling if it differs from that only by case."""
     vocabulary = Vocabulary()
-    ids = dict.fromkeys(nulls, NULL)
+    ids = dict.fromkeys(NOT_WORDS, NULL)
 
     def add(word: str) -> int:
         return ids.setdefault(word, vocabulary.add(lang.respell(word) if lang else word))
@@ -40,3 +44,19 @@ def number_words(
     noises = lang.vocabulary.fillers if lang else filter(_NOISE.fullmatch, vocabulary.spellings)
     vocabulary.fillers = frozenset(noises)
     return numbered, vocabulary
+
+
+def spelled_out(ctm: Ctm, lang: Lang | None) -> Ctm:
+    """`lattice-to-ctm-conf` writes ids, which a lang directory spells out."""
+    words = ctm.vocabulary
+    is_numeric = all(word.isascii() and word.isdigit() and len(word) < 10 for word in words)
+    if lang is None or not is_numeric or all(word in lang.vocabulary.ids for word in words):
+        return ctm
+    if not lang.has(ids := ints(list(map(int, words)))).all():
+        raise InputError(ctm.path, f"has word ids that are not in {lang.path}", WRONG_LANG)
+    return replace(ctm, vocabulary=lang.vocabulary.spell(ids))
+
+
+def holds_word(ctm: Ctm) -> Flags:
+    """Per row: false for a sentence mark or a pause."""
+    return np.array([word not in NOT_WORDS for word in ctm.vocabulary], bool)[ctm.word]

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from kaldi_cnerr.errors import FormatError
@@ -27,6 +28,12 @@ def read_vosk(data: bytes, file: str) -> Iterator[Sausage]:
                 utterance.add_slot([(text, *numbers)])  # type: ignore[list-item]
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             raise FormatError("is JSON, but not Vosk's: a 'result' of words with times") from None
+    for (_, _, before, _), (text, _, start, _) in pairwise(utterance.entries):
+        if start < before:
+            raise FormatError(
+                f"its times go back from {before:g} to {start:g} s at {text!r}, so it is not one "
+                "recording; save each recogniser's results in a file of their own"
+            )
     yield utterance
 
 

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats, Ints, ints
+from kaldi_cnerr.columns import Column, Flags, Floats, Ints, ints, offsets_of, owners
 from kaldi_cnerr.errors import InputError, counted, some
 from kaldi_cnerr.readers.ctm import ALTERNATIVE_MARKS, Ctm, coded
+from kaldi_cnerr.scoring.case import comparable
 from kaldi_cnerr.scoring.references import StmReferences, TextReferences, token_table
-from kaldi_cnerr.scoring.sentences import CLOSE, OPEN, OR, comparable
+from kaldi_cnerr.scoring.sentences import CLOSE, OPEN, OR
+from kaldi_cnerr.scoring.sharing import Share, segments_of, share_out
 
 logger = logging.getLogger(__name__)
 
@@ -28,15 +30,6 @@ class Placing:
     absent: list[str]
 
 
-def _segments_of(midpoints: Floats, ends: Floats) -> Column:
-    """A word goes to the first segment that ends after its midpoint, but never goes back.
-
-    sclite holds the ends in single precision, which settles a midpoint on a boundary.
-    """
-    limits = np.maximum.accumulate(ends[:-1].clip(-1e30, 1e30).astype(np.float32)).astype(float)
-    return np.searchsorted(limits, np.maximum.accumulate(midpoints), "right")
-
-
 def _run_edges(codes: Column) -> list[int]:
     return [*np.flatnonzero(np.diff(codes, prepend=-1)).tolist(), len(codes)]
 
@@ -46,24 +39,17 @@ def place_in_text(ctm: Ctm, references: TextReferences) -> Placing:
     for row in np.flatnonzero(np.isnan(ctm.start)).tolist():
         raise ctm.error(row, "holds alternatives", "Score it against an STM")
     index = {key: number for number, key in enumerate(references.utterances)}
-    recordings = _recordings(references)
-    targets, target = coded(
-        next((key for key in ((file, channel.lower()), (file, "")) if key in recordings), file)
-        for file, channel in ctm.tracks
-    )
-    target = target[ctm.track]
-    rows = np.lexsort((ctm.start, target))
-    segment = ints([index.get(key, -1) if isinstance(key, str) else -1 for key in targets])
-    segment, midpoints = segment[target[rows]], (ctm.start + ctm.duration / 2)[rows]
-    unknown = [key for key in targets if isinstance(key, str) and key not in index]
-    for key, (first, last) in zip(targets, pairwise(_run_edges(target[rows])), strict=True):
-        if isinstance(key, tuple):
-            keys = recordings[key]
-            ends = np.array([references.segments[name].end or np.inf for name in keys])
-            places = _segments_of(midpoints[first:last], ends)
-            segment[first:last] = ints([index.get(name, -1) for name in keys])[places]
-            unknown += [keys[at] for at in sorted(set(places.tolist())) if keys[at] not in index]
-    if unknown and (segment < 0).all():
+
+    def reference_of(key: str) -> list[str]:
+        return references.words(index[key]) if key in index else []
+
+    shares, strangers = share_out(ctm, references.segments, index, reference_of)
+    unknown = [key for key, share in shares.items() if key not in index and len(share.rows)]
+    unknown += [" ".join(track) for track in strangers]
+    nothing = Share(np.zeros(0, int))
+    groups = [shares.get(key, nothing).rows for key in index]
+    rows, sizes = np.concatenate(groups), ints(list(map(len, groups)))
+    if unknown and not len(rows):
         remedy = "Give the references of the data that was decoded"
         if not references.segments:
             remedy += "; for a CTM keyed by recording, give --data, which has the segments"
@@ -71,21 +57,8 @@ def place_in_text(ctm: Ctm, references: TextReferences) -> Placing:
     if unknown:
         ids = counted(len(unknown), "id")
         logger.warning(f"{ctm.path}: {ids} not in {references.path}, left out: {some(unknown)}")
-    order = np.argsort(segment, kind="stable")[(segment < 0).sum() :]
-    rows, segment = rows[order], segment[order]
-    is_absent = np.bincount(segment, minlength=len(index)) == 0
-    absent = [references.utterances[at] for at in np.flatnonzero(is_absent)]
-    return Placing(rows, ctm.word[rows], segment, is_absent, absent)
-
-
-def _recordings(references: TextReferences) -> dict[tuple[str, str], list[str]]:
-    """Utterances in order of time, by file and channel; under no channel if any will do."""
-    tracks: dict[tuple[str, str], list[str]] = {}
-    recordings: dict[tuple[str, str], list[str]] = {}
-    for key, segment in sorted(references.segments.items(), key=lambda item: item[1].start):
-        tracks.setdefault((segment.file, segment.channel.lower()), []).append(key)
-        recordings.setdefault((segment.recording, ""), []).append(key)
-    return recordings | tracks
+    absent = [references.utterances[at] for at in np.flatnonzero(sizes == 0)]
+    return Placing(rows, ctm.word[rows], owners(offsets_of(sizes)), sizes == 0, absent)
 
 
 def place_in_stm(ctm: Ctm, references: StmReferences, case_sensitive: bool) -> Placing:
@@ -108,7 +81,8 @@ def place_in_stm(ctm: Ctm, references: StmReferences, case_sensitive: bool) -> P
         if (np.diff(starts[first:last][is_timed[first:last]]) < 0).any():
             order[first:last] = first + np.argsort(starts[first:last], kind="stable")
         ends = references.ends[run[0] : run[1]]
-        segment[first:last] = run[0] + _segments_of(midpoints[order[first:last]], ends)
+        never_back = np.maximum.accumulate(midpoints[order[first:last]])
+        segment[first:last] = run[0] + segments_of(never_back, ends)
         is_absent[run[0] : run[1]] = False
     if (np.diff(order) < 0).any():
         logger.warning(f"{ctm.path}: not in order of time; scored as sclite would score it sorted")
@@ -128,7 +102,7 @@ def _misfit(ctm: Ctm, row: int, references: StmReferences, is_known: bool) -> In
 def _with_alternatives(ctm: Ctm) -> tuple[Column, Ints, Floats, Floats]:
     """Rows, tokens, starts and midpoints. A set of alternatives moves as one."""
     token = token_table([word.lower() for word in ctm.vocabulary], ALTERNATIVE_MARKS)[ctm.word]
-    starts, midpoints = ctm.start.copy(), ctm.start + ctm.duration / 2
+    starts, midpoints = ctm.start.copy(), ctm.middle.copy()
     opened = None
     marks = np.flatnonzero(token < 0)
     for row in marks.tolist():

@@ -28,6 +28,10 @@ class TextReferences(References):
     utterances: list[str]
     segments: dict[str, Segment]
 
+    def words(self, index: int) -> list[str]:
+        first, stop = self.sentences.offsets[index : index + 2]
+        return [self.vocabulary[word] for word in self.sentences.tokens[first:stop].tolist()]
+
 
 @dataclass(frozen=True)
 class StmReferences(References):

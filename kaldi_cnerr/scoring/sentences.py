@@ -1,7 +1,7 @@
 """Sentences and words as the aligner takes them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,14 +49,6 @@ def case_pair(words: Sequence[str]) -> tuple[str, str] | None:
         if first != word and comparable(first, True) != comparable(word, True):
             return first, word
     return None
-
-
-def meaningful_case(heard: Sequence[str], said: Iterable[str]) -> tuple[str, str] | None:
-    """A `case_pair` of the recogniser's, unless the references could not tell the two apart."""
-    if not (pair := case_pair(heard)):
-        return None
-    text = "".join(said)
-    return None if text in (text.lower(), text.upper()) else pair
 
 
 def plain_vocabulary(words: Sequence[str]) -> Vocabulary:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, offsets_of, reduce_groups, shifted
+from kaldi_cnerr.columns import Column, Flags, Ints, offsets_of, owners, reduce_groups, shifted
 from kaldi_cnerr.scoring.labels import label
 
 Labelling = Literal["sclite", "allauzen"]
@@ -30,10 +30,21 @@ class Truth:
     """Per utterance."""
     deleted_words: Column
     """Per utterance."""
+    errors: int
+    """Wrong and deleted words, in all."""
 
-    @property
-    def errors(self) -> int:
-        return int(self.is_wrong.sum() + self.deleted_words.sum())
+    def of_units(self, sizes: Ints) -> "Truth":
+        """Where each word was joined from this many of the recogniser's, which share its labels."""
+        word = owners(offsets := offsets_of(sizes))
+        is_last = np.arange(len(word)) == offsets[1:][word] - 1
+        return replace(
+            self,
+            is_scored=self.is_scored[word],
+            is_wrong=self.is_wrong[word],
+            is_inserted=self.is_inserted[word],
+            precedes_deletion=self.precedes_deletion[word] & is_last,
+            hides_unknown=self.hides_unknown[word],
+        )
 
 
 def compound_parts(word: str) -> list[str]:
@@ -69,6 +80,7 @@ def find_truth(
     def of_words(flags: Flags) -> Flags:
         return reduce_groups(np.logical_or, flags, word_parts)
 
+    deleted = np.diff(bounds) - reduce_groups(np.add, (partner >= 0).astype(int), offsets)
     return Truth(
         np.diff(word_parts) > 0,
         of_words(labels.is_wrong),
@@ -76,7 +88,8 @@ def find_truth(
         of_words(precedes_deletion),
         of_words(hides_unknown),
         np.diff(bounds),
-        np.diff(bounds) - reduce_groups(np.add, (partner >= 0).astype(int), offsets),
+        deleted,
+        int(of_words(labels.is_wrong).sum() + deleted.sum()),
     )
 
 

@@ -1,22 +1,34 @@
-"""CTM files as sclite and rover want them: sorted, fixed-point, and never overlapping."""
+"""CTM files as sclite and rover want them: sorted and fixed-point."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import compress
-from typing import BinaryIO
+from itertools import chain, compress, pairwise
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, columns_of, ints, offsets_of, spans
+from kaldi_cnerr.columns import (
+    Column,
+    Flags,
+    Ints,
+    columns_of,
+    ints,
+    offsets_of,
+    owners,
+    shifted,
+    spans,
+)
 from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.readers.ctm import coded
 from kaldi_cnerr.readers.data_dir import DataDir, place
 from kaldi_cnerr.scored import Scored
 from kaldi_cnerr.text import encode
 from kaldi_cnerr.writers.ctm_lines import format_lines
 
+if TYPE_CHECKING:
+    from kaldi_cnerr.readers.filters import WordFilter
+
 _LINES_AT_ONCE = 1 << 16
-_MERE_ROUNDING = 50
-"""Milliseconds of overlap."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +57,16 @@ class CtmWords:
                 remedy,
             )
         start, end = (np.rint(time * 1000).astype(np.int64) for time in scored.times)
+        # Words that round to one instant must still keep their order.
+        start = _rising(start, networks.word_utterances)
+        if networks.has_rivals:  # Such words overlap only by rounding.
+            end = np.minimum(end, shifted(start, networks.word_offsets, 1, end.max(initial=0)))
         return CtmWords(
             networks.keys,
             networks.tracks,
             networks.vocabulary.spellings,
             networks.word_utterances,
-            # Words that round to one instant must still keep their order.
-            _rising(start, networks.word_utterances),
+            start,
             end,
             networks.words,
             ints(np.rint(scored.confidence * 10_000)),
@@ -64,16 +79,29 @@ class CtmWords:
         used, word = np.unique(self.word, return_inverse=True)
         return replace(self, spellings=[self.spellings[w] for w in used.tolist()], word=ints(word))
 
-    def rewritten(self, rewrite: Callable[[str], list[str]]) -> "CtmWords":
-        """A word that becomes several shares its time among them. It may also become none."""
-        parts = list(map(rewrite, self.spellings))
-        first = offsets_of(list(map(len, parts)))
-        counts = np.diff(first)[self.word]
-        rows = np.repeat(np.arange(len(counts)), counts)
-        batch, word = self.take(rows), ints(spans(first[self.word], counts))
-        share, nth = (batch.end - batch.start) / counts[rows], word - first[batch.word]
+    def rewritten(self, rewrite: "WordFilter") -> "CtmWords":
+        """Words that are joined get their whole span and their lowest confidence.
+
+        A word that becomes several shares its time among them. It may also become none.
+        """
+        if not len(self.word):
+            return self
+        words = [self.spellings[word] for word in self.word.tolist()]
+        edges = np.searchsorted(self.utterance, np.arange(len(self.keys) + 1)).tolist()
+        pieces = list(chain.from_iterable(rewrite([words[a:b] for a, b in pairwise(edges)])))
+        first = offsets_of([piece.size for piece in pieces])[:-1]
+        joined = replace(
+            self.take(first),
+            end=np.maximum.reduceat(self.end, first),
+            confidence=np.minimum.reduceat(self.confidence, first),
+            posterior=np.minimum.reduceat(self.posterior, first),
+        )
+        counts = ints([len(piece.words) for piece in pieces])
+        rows = owners(offsets_of(counts))
+        batch, nth = joined.take(rows), spans(0 * counts, counts)
+        share = (batch.end - batch.start) / counts[rows]
         start, end = (batch.start + np.rint(share * n).astype(np.int64) for n in (nth, nth + 1))
-        spellings = [part for each in parts for part in each]
+        spellings, word = coded(part for piece in pieces for part in piece.words)
         return replace(batch, spellings=spellings, word=word, start=start, end=end)
 
     def take(self, words: Column) -> "CtmWords":
@@ -90,7 +118,7 @@ class CtmWriter:
         self._spellings: list[str] = []
         self._latest: tuple[list[str], int] = [], 0  # A batch's spellings, and their place in ours.
         self._columns: list[list[Column]] = [[], [], [], [], []]
-        self.utterances = self.words = self.shortened = 0
+        self.utterances = self.words = 0
 
     def add(self, batch: CtmWords) -> None:
         segments = [place(key, self._data, batch.tracks.get(key)) for key in batch.keys]
@@ -116,11 +144,7 @@ class CtmWriter:
         ranked = sorted(range(len(names)), key=names.__getitem__)
         track = ints(np.argsort(ranked))[track]
         order = np.lexsort((start, track))
-        track, end = track[order], end[order]
-        start = _rising(start[order], track)
-        is_followed = track[:-1] == track[1:]
-        self.shortened = int((is_followed & (end[:-1] - start[1:] > _MERE_ROUNDING)).sum())
-        np.minimum(end[:-1], start[1:], out=end[:-1], where=is_followed)
+        track, start, end = track[order], start[order], end[order]
         duration = np.maximum(end - start, 1)
         prefixes = [b" ".join(names[index]) for index in ranked]
         is_used = np.bincount(word) > 0

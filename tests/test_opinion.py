@@ -1,0 +1,55 @@
+"""A second opinion must be of the same speech, and of all of it."""
+
+from pathlib import Path
+
+import pytest
+
+from kaldi_cnerr import InputError
+from kaldi_cnerr.features.opinion import SecondOpinion, extract
+from kaldi_cnerr.features.table import Aids
+from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.readers.ctm import read_ctm
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("words.txt").write_text("".join(f"{w} {i}\n" for i, w in enumerate(["<eps>", *"abcde"])))
+
+
+def consulted(theirs, utterances=200, lacking=()):
+    for name, words, skipped in ("ours", "a b c d e", ()), ("theirs", theirs, lacking):
+        keys = [key for key in range(utterances) if key not in skipped]
+        lines = (f"u{k:03} 1 {t} 1 {w} 0.9\n" for k in keys for t, w in enumerate(words.split()))
+        Path(name).write_text("".join(lines))
+    corpus = Corpus("ours", "words.txt")
+    opinion = SecondOpinion(read_ctm("theirs"), None, corpus.lang)
+    list(corpus.sweep(lambda networks: extract(networks, Aids(opinion=opinion))))
+    return opinion
+
+
+@pytest.mark.parametrize("theirs", ["a b c d a", "1 2 3 4 1", "<s> A B C D </s>"])
+def test_words_ids_and_capitals_agree_alike(theirs):
+    assert consulted(theirs).agreement == 0.8
+
+
+@pytest.mark.parametrize("lacking", [range(50, 60), range(0, 200, 4)])
+def test_a_missing_job_is_refused(lacking):
+    with pytest.raises(InputError, match=f"no words for {len(lacking)} utterances"):
+        consulted("a b c d e", lacking=lacking).report()
+
+
+def test_a_few_empty_hypotheses_are_sound():
+    opinion = consulted("a b c d e", lacking=range(0, 200, 40))
+    opinion.report(0.9)
+    assert opinion.agreement == 0.975
+
+
+def test_agreement_is_judged_by_trainings_given_enough_words():
+    with pytest.raises(InputError, match="only 20% of the decoded words, against 90%"):
+        consulted("a x x x x").report(0.9)
+    consulted("a x x x x").report(0.3)
+    consulted("a x x x x").report()
+    consulted("x x x x x", utterances=3).report(0.9)
+    with pytest.raises(InputError, match="only 0%"):
+        consulted("x x x x x").report()
