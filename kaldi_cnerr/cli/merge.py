@@ -12,15 +12,19 @@ EXAMPLE = "kaldi-cnerr merge part.1 part.2 --data data/test -o 'score_{lmwt}/tes
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("parts", nargs="+", metavar="PART")
-    parser.add_argument("--data", metavar="DIR", help="a data directory whose segments to apply")
+    parser.add_argument("--data", metavar="DIR", help="the data directory that was decoded")
+    parser.add_argument("--by-utterance", action="store_true", help="do not apply its segments")
+    parser.add_argument(
+        "--weights", action="store_true", help="the parts, and the output, are archives of weights"
+    )
     parser.add_argument("--drop-noise", action="store_true", help="as for 'apply'")
     teaching.add_filters(parser)
     parser.add_argument("-o", "--output", required=True, metavar="CTM")
     parser.add_argument("--posteriors", metavar="CTM", help="also write the plain posteriors")
     parser.add_argument(
         "--for-sclite",
-        nargs=4,
-        metavar=("DATA", "LANG", "STM", "CTM"),
+        nargs=3,
+        metavar=("DATA", "STM", "CTM"),
         help="also write an STM from DATA's text, and CTMs for it, safe from sclite's markup",
     )
     parser.add_argument(
@@ -32,8 +36,15 @@ def run(arguments: Namespace) -> None:
     from pathlib import Path
 
     from kaldi_cnerr.pipeline import parts
+    from kaldi_cnerr.pipeline.coverage import warn_of_missing
     from kaldi_cnerr.readers.data_dir import DataDir
 
+    data = DataDir(arguments.data) if arguments.data else None
+    if arguments.weights:
+        keys = parts.merge_weights(arguments.parts, Path(arguments.output))
+        if data:
+            warn_of_missing(data, keys)
+        return
     merged = parts.read_parts(arguments.parts)
     if arguments.drop_noise:
         merged = parts.changed(merged, lambda batch: batch.take(~batch.is_filler))
@@ -41,19 +52,15 @@ def run(arguments: Namespace) -> None:
         merged = parts.filtered(merged, arguments.hyp_filter)
     if arguments.for_sclite:
         from kaldi_cnerr.pipeline.sclite_input import write_sclite_input
-        from kaldi_cnerr.readers.lang_dir import read_lang
 
-        data, lang, *outputs = arguments.for_sclite
+        references, *outputs = arguments.for_sclite
         present_only = arguments.mode == "present"
         write_sclite_input(
-            merged,
-            DataDir(data),
-            read_lang(Path(lang)),
-            arguments.ref_filter,
-            present_only,
-            *outputs,
+            merged, DataDir(references), arguments.ref_filter, present_only, *outputs
         )
-    segments = DataDir(arguments.data) if arguments.data else None
+    elif data:
+        warn_of_missing(data, parts.decoded_keys(merged))
+    segments = None if arguments.by_utterance else data
     if arguments.posteriors:
         plain = parts.changed(merged, parts.with_posteriors)
         parts.write_merged(plain, arguments.posteriors, segments)

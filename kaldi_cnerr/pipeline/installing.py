@@ -19,7 +19,8 @@ def install_steps(recipe: Path, force: bool) -> None:
     if not recipe.is_dir():
         raise InputError(recipe, "is not a directory", "Give the directory that holds run.sh")
     target = recipe / "local" / "cnerr"
-    steps = {path.name: path.read_bytes() for path in sorted(STEPS.glob("*.sh"))}
+    scripts = sorted([*STEPS.glob("*.sh"), *STEPS.glob("*.py")])
+    steps = {path.name: path.read_bytes() for path in scripts}
     record = target / _RECORD
     unedited = {row.fields[0] for row in read_rows(record)} if record.exists() else set()
     unedited |= set(map(_checksum, steps.values()))

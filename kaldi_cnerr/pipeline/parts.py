@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import TypeAlias
 
 from kaldi_cnerr.columns import columns_of
@@ -13,7 +14,9 @@ from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.pipeline.writing import write_ctm
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.readers.streams import open_file
+from kaldi_cnerr.readers.tables import read_rows
 from kaldi_cnerr.settings import Settings
+from kaldi_cnerr.text import encode
 from kaldi_cnerr.writers.ctm import CtmWords
 from kaldi_cnerr.writers.output import open_output
 
@@ -27,6 +30,11 @@ def write_part(
     corpus: Corpus, scorer: Scorer, lmwts: Sequence[float], wips: Sequence[float], output: str
 ) -> None:
     """A model's own settings replace the sweep."""
+    # Reading checks its values as it is made.
+    for lmwt in lmwts:
+        replace(corpus.reading, lmwt=lmwt)
+    for wip in wips:
+        replace(corpus.reading, wip=wip)
 
     def sweep(settings: Settings) -> list[Settings]:
         return [
@@ -53,23 +61,52 @@ def read_parts(paths: Sequence[str]) -> Merged:
             ):
                 batches = merged.setdefault((settings["lmwt"], settings["wip"]), [])
                 batches.append(CtmWords(keys, tracks, spellings, **arrays))
-    keys = sorted(decoded_keys(merged))
-    if repeated := [key for key, after in pairwise(keys) if key == after]:
+    _check_unique(decoded_keys(merged), paths)
+    return merged
+
+
+def merge_weights(paths: Sequence[str], archive: Path) -> list[str]:
+    """Join archives, each with its PATH.scp, into one with a sorted script file. Return the ids."""
+    entries = []
+    with open_output(archive.with_suffix(".scp")) as script, open_output(archive) as stream:
+        size = 0
+        for path in paths:
+            for row in read_rows(f"{path}.scp"):
+                offset = int(row.fields[-1].rpartition(":")[2])
+                entries.append((row.fields[0], size + offset))
+            size += stream.write(Path(path).read_bytes())
+        keys = [key for key, _ in entries]
+        _check_unique(keys, paths)
+        lines = (encode(f"{key} {archive.absolute()}:{offset}\n") for key, offset in entries)
+        script.writelines(sorted(lines))
+    return keys
+
+
+def _check_unique(keys: list[str], paths: Sequence[str]) -> None:
+    if repeated := [key for key, after in pairwise(sorted(keys)) if key == after]:
         cause = f"more than one job has utterance {some(repeated)}"
         raise InputError(paths[0], cause, "Decode again, into an empty directory")
-    return merged
 
 
 def decoded_keys(merged: Merged) -> list[str]:
     return [key for batch in next(iter(merged.values()), []) for key in batch.keys]
 
 
+def decoded_words(merged: Merged) -> set[str]:
+    return {word for batches in merged.values() for batch in batches for word in batch.spellings}
+
+
 def write_merged(merged: Merged, pattern: str, data: DataDir | None) -> list[str]:
     """Write a CTM for each setting, named by `{lmwt}` and `{wip}`, and return their paths."""
-    paths = []
-    for (lmwt, wip), batches in merged.items():
-        paths.append(pattern.replace("{lmwt}", f"{lmwt:g}").replace("{wip}", str(float(wip))))
-        write_ctm(batches, paths[-1], data)
+    paths = [
+        pattern.replace("{lmwt}", f"{lmwt:g}").replace("{wip}", str(float(wip)))
+        for lmwt, wip in merged
+    ]
+    if len(set(paths)) < len(paths):
+        cause = f"does not give each of {len(paths)} settings a name of its own"
+        raise InputError(pattern, cause, "Put {lmwt} and {wip} in it")
+    for path, batches in zip(paths, merged.values(), strict=True):
+        write_ctm(batches, path, data)
     return paths
 
 
@@ -85,5 +122,5 @@ def filtered(merged: Merged, program: str) -> Merged:
     from kaldi_cnerr.readers.filters import WordFilter
 
     rewrite = WordFilter(program)
-    rewrite.learn(word for batches in merged.values() for b in batches for word in b.spellings)
+    rewrite.learn(decoded_words(merged))
     return changed(merged, lambda batch: batch.rewritten(rewrite))

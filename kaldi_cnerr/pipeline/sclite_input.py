@@ -2,17 +2,17 @@
 
 import logging
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from kaldi_cnerr.columns import Flags
 from kaldi_cnerr.errors import counted, some
 from kaldi_cnerr.pipeline.labelling import check_coverage
-from kaldi_cnerr.pipeline.parts import Merged, changed, decoded_keys, write_merged
+from kaldi_cnerr.pipeline.parts import Merged, changed, decoded_keys, decoded_words, write_merged
 from kaldi_cnerr.readers.data_dir import DataDir
 from kaldi_cnerr.readers.filters import filter_references
-from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.scoring.sentences import case_pair, comparable
+from kaldi_cnerr.scoring.case import case_counts, comparable
 from kaldi_cnerr.writers.ctm import CtmWords
 from kaldi_cnerr.writers.output import open_output
 from kaldi_cnerr.writers.stm import protect, write_stm
@@ -23,13 +23,13 @@ logger = logging.getLogger(__name__)
 def write_sclite_input(
     merged: Merged,
     data: DataDir,
-    lang: Lang,
     ref_filter: str | None,
     present_only: bool,
     stm: str,
     pattern: str,
 ) -> None:
-    case_matters = case_pair(lang.vocabulary.spellings) is not None
+    filtered = filter_references(ref_filter, data.references)
+    case_matters = case_counts(decoded_words(merged), chain.from_iterable(filtered.values()))
     undecoded = check_coverage(decoded_keys(merged), data)
     if undecoded:
         fate = "left out" if present_only else "scored as deleted (see --mode)"
@@ -41,9 +41,7 @@ def write_sclite_input(
 
     left_out = set(undecoded if present_only else ())
     references = {
-        key: list(map(safe, words))
-        for key, words in filter_references(ref_filter, data.references).items()
-        if key not in left_out
+        key: list(map(safe, words)) for key, words in filtered.items() if key not in left_out
     }
     with open_output(stm) as stream:
         write_stm(stream, references, data.speakers)

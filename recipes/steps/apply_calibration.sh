@@ -9,17 +9,16 @@ cmd=run.pl
 stage=0
 apply_opts=
 
-[ -f ./path.sh ] && . ./path.sh
-. parse_options.sh || exit 1
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
 [ $# = 5 ] || usage
 data=$1 lang=$2 decode=$3 calibration=$4 dir=$5
 
-require_files "$lang/words.txt" "$calibration/calibration.mdl"
-find_model "$decode"
+require_files "$calibration/calibration.mdl"
+find_model "$decode" "$lang"
 choose_scorer "$calibration"
-fan_out "$decode" "$dir/parts" "$dir/log/get_ctm" \
+fan_out "$decode" "$dir" get_ctm \
   part --lang "$lang" --data "$data" --mdl "$mdl" "${scorer[@]}"
 
-"$cnerr" merge "${parts[@]}" --posteriors "$dir/ctm" -o "$dir/ctm_calibrated" > /dev/null
+"$cnerr" merge "${parts[@]}" --data "$data" --by-utterance \
+  --posteriors "$dir/ctm" -o "$dir/ctm_calibrated" > /dev/null

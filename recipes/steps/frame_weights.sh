@@ -15,14 +15,12 @@ acwt=0.1
 model=built-in
 lang=
 
-[ -f ./path.sh ] && . ./path.sh
-. parse_options.sh || exit 1
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
 [ $# = 3 ] || [ $# = 4 ] || usage
 data=$1 decode=${*: -2:1} dir=${*: -1}
 if [ $# = 4 ]; then
-  [ -f "$2/words.txt" ] || die "$2 has no words.txt. Weights come from words, so give no <ali-dir>."
+  is_lang "$2" || die "$2 has no words.txt. Weights come from words, so give no <ali-dir>."
   lang=$2
 fi
 
@@ -32,20 +30,11 @@ for place in "${graphs[@]}" data/lang lang; do
   [ -n "$lang" ] || [ ! -f "$place/words.txt" ] || lang=$place
 done
 [ -n "$lang" ] || die "found no lang or graph directory. Give --lang."
-find_model "$decode"
+find_model "$decode" "$lang"
 choose_scorer "$model" --lmwt "$(awk -v acwt="$acwt" 'BEGIN { print (acwt > 0 ? 1 / acwt : 0) }')" --wip 0
-fan_out "$decode" "$dir/parts" "$dir/log/get_weights" \
+fan_out "$decode" "$dir" get_weights \
   weights --lang "$lang" --data "$data" --mdl "$mdl" "${scorer[@]}"
 
 # One archive, so that the script file does not point into parts that a rerun removes.
-archive=$(cd "$dir" && pwd)/weights.ark size=0
-trap 'rm -f "$dir"/weights.{ark,scp}.new' EXIT
-for part in "${parts[@]}"; do
-  archive=$archive awk -v size="$size" '{ n = split($NF, place, ":")
-    printf "%s %s:%.0f\n", $1, ENVIRON["archive"], size + place[n] }' "$part.scp"
-  size=$((size + $(wc -c < "$part")))
-done | LC_ALL=C sort -k 1,1 > "$dir/weights.scp.new"
-cat "${parts[@]}" > "$archive.new"
-mv "$archive.new" "$archive"
-mv "$dir/weights.scp.new" "$dir/weights.scp"
+"$cnerr" merge "${parts[@]}" --data "$data" --weights -o "$dir/weights.ark"
 echo ${#parts[@]} > "$dir/num_jobs"

@@ -19,21 +19,20 @@ iter=final
 beam=
 model=
 
-[ -f ./path.sh ] && . ./path.sh
-. parse_options.sh || exit 1
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=score_dirs.sh
+. "$(dirname "$0")/score_dirs.sh"
 [ $# = 3 ] || usage
 data=$1 lang=$2 dir=$3
-name=$(basename "$data")
 
-require_files "$lang/words.txt"
-[ "$min_lmwt" -le "$max_lmwt" ] || die "--min-lmwt is above --max-lmwt."
-find_model "$dir" "$iter"
-choose_scorer "$model" --beam 5 --wip 0 --lmwts "$(seq -s , "$min_lmwt" "$max_lmwt")"
-fan_out "$dir" "$dir/scoring/get_ctm_$name" "$dir/scoring/log/get_ctm" \
+lmwts=$(lmwt_range "$min_lmwt" "$max_lmwt")
+find_model "$dir" "$lang" "$iter"
+choose_scorer "$model" --beam 5 --wip 0 --lmwts "$lmwts"
+fan_out "$dir" "$dir/scoring" get_ctm \
   part --lang "$lang" --data "$data" --mdl "$mdl" "${scorer[@]}" ${beam:+--beam "$beam"}
 
-merge=("${parts[@]}" -o "$dir/score_{lmwt}/$name.ctm")
-! $use_segments || merge+=(--data "$data")
-"$cnerr" merge "${merge[@]}" > /dev/null
+merge=(--data "$data")
+[ "$use_segments" = true ] || merge+=(--by-utterance)
+merge_sweep "score_{lmwt}" "${merge[@]}"
+publish "$dir" "$(basename "$data")"

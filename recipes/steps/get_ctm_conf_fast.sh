@@ -19,19 +19,16 @@ model=
 # shellcheck disable=SC2034  # Kaldi's step takes this too, and does nothing with it
 print_silence=false
 
-[ -f ./path.sh ] && . ./path.sh
-. parse_options.sh || exit 1
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
 [ $# = 4 ] || usage
 data=$1 lang=$2 decode=$3 dir=$4
 
-require_files "$lang/words.txt"
-find_model "$decode"
+find_model "$decode" "$lang"
 choose_scorer "$model" --lmwt 10 --wip 0 --beam 5
-fan_out "$decode" "$dir/parts" "$dir/log/get_ctm" \
+fan_out "$decode" "$dir" get_ctm \
   part --lang "$lang" --data "$data" --mdl "$mdl" "${scorer[@]}" ${lmwt:+--lmwt "$lmwt"} \
   ${wip:+--wip="$wip"} ${beam:+--beam "$beam"} ${frame_shift:+--frame-shift "$frame_shift"}
 
-"$cnerr" merge "${parts[@]}" -o "$dir/ctm" > /dev/null
+"$cnerr" merge "${parts[@]}" --data "$data" --by-utterance -o "$dir/ctm" > /dev/null
 echo ${#parts[@]} > "$dir/num_jobs"

@@ -17,19 +17,18 @@ train_opts=
 normalizer=
 category_text=
 
-[ -f ./path.sh ] && . ./path.sh
-. parse_options.sh || exit 1
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
 [ $# = 4 ] || [ $# = 5 ] || usage
 data=$1 lang=$2 decode=${*: -2:1} dir=${*: -1} word_feats=
 [ $# = 4 ] || word_feats=$3
 
-require_files "$data/text" "$lang/words.txt" ${word_feats:+"$word_feats"}
-[ -z "$normalizer" ] || echo "$0: --normalizer is unused: held-out speakers decide it." >&2
-[ -z "$category_text" ] || echo "$0: --category-text is unused: the decode's words are counted." >&2
-find_model "$decode"
-fan_out "$decode" "$dir/parts" "$dir/log/get_networks" convert --format networks \
+require_files "$data/text" ${word_feats:+"$word_feats"}
+[ -z "$normalizer" ] || say "--normalizer is unused: held-out speakers decide it."
+[ -z "$category_text" ] || say "--category-text is unused: the decode's words are counted."
+find_model "$decode" "$lang"
+find_filters
+fan_out "$decode" "$dir" get_networks convert --format networks \
   --lang "$lang" --data "$data" --mdl "$mdl" --lmwt "$lmwt" --wip 0 --decode-mbr "$decode_mbr"
 
 read -r -a more <<< "$train_opts"
