@@ -27,7 +27,7 @@ def migrate(old: dict[str, Any], arrays: dict[str, Column]) -> tuple[Any, dict[s
         families["listed"] = pick(listed, "spellings")
         move(listed, "families/listed", "values")
     if ngram := aids["ngram"]:
-        families["ngram"] = pick(ngram, "order", "folds_case")
+        families["ngram"] = pick(ngram, "order", "folds_case") | {"has_unk": False}
         move(ngram, "families/ngram", "keys", "log_probability", "backoff")
     for family in "neural", "syntax":
         if aids[family]:

@@ -152,7 +152,11 @@ def _family_records(aids: Aids, arrays: dict[str, Column]) -> dict[str, Any]:
         records["listed"] = {"spellings": aids.listed.spellings}
         arrays["families/listed/values"] = aids.listed.values
     if ngram := aids.ngram:
-        records["ngram"] = {"order": ngram.order, "folds_case": ngram.folds_case}
+        records["ngram"] = {
+            "order": ngram.order,
+            "folds_case": ngram.folds_case,
+            "has_unk": ngram.has_unk,
+        }
         arrays["families/ngram/keys"] = ngram.keys
         arrays["families/ngram/log_probability"] = ngram.log_probability
         arrays["families/ngram/backoff"] = ngram.backoff
@@ -170,8 +174,12 @@ def _aids(records: dict[str, Any], arrays: dict[str, Column]) -> Aids:
     if record := records.get("ngram"):
         from kaldi_cnerr.language.ngram import NgramModel
 
-        columns = (arrays[f"families/ngram/{n}"] for n in ("keys", "log_probability", "backoff"))
-        aids["ngram"] = NgramModel(record["order"], record["folds_case"], *columns)
+        keys, log_probability, backoff = (
+            arrays[f"families/ngram/{name}"] for name in ("keys", "log_probability", "backoff")
+        )
+        aids["ngram"] = NgramModel(
+            record["order"], record["folds_case"], keys, log_probability, backoff, record["has_unk"]
+        )
     if record := records.get("neural"):
         from kaldi_cnerr.language.neural import NeuralModel
 

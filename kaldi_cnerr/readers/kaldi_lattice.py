@@ -76,7 +76,7 @@ def parse_block(
     if is_open and (block.endswith(b"\n") or _FINAL_LINE.search(block[-200:])):
         block += b"\n\n"
     parser, at, key = ArcParser(block), 0, ""
-    spellings_of_lattice: dict[int, dict[int, bytes]] = {}
+    spellings_of_lattice: dict[int, list[str]] = {}
     last_start = count = 0
     try:
         while not (only_first and at) and (entry := _ENTRY.match(block, at)):
@@ -111,7 +111,7 @@ def parse_block(
 
 def _read_binary(
     parser: ArcParser, key: str, block: bytes, at: int, symbols: SymbolTables
-) -> dict[int, bytes] | None:
+) -> list[str] | None:
     """Give the parser one FST, and return the table of its words if it has one."""
     if not (header := _HEADER.match(block, at)):
         if len(block) - at < _LONGEST_HEADER:

@@ -25,8 +25,12 @@ _MAX_TABLE_BYTES = 1 << 28
 def read_symbols(path: Path) -> list[str]:
     """A symbol table's spellings, by id."""
     data = read_text(path)
-    if (listed := parse_symbol_lines(data)) and (spellings := _by_id(*listed)):
-        return spellings
+    if (listed := parse_symbol_lines(data)) and 0 < listed[1].max(initial=0) <= MAX_SYMBOL:
+        symbols, ids = listed
+        spellings = _by_id(symbols, ids)
+        repeats = np.flatnonzero(np.bincount(ids)[ids] > 1).tolist()
+        if all(spellings[ids[line]] == symbols[line] for line in repeats):
+            return spellings
     # Line by line, which is slow, but takes any spacing and can say where a fault lies.
     by_id: dict[int, str] = {}
     for row in parse_rows(data, path):
@@ -50,17 +54,14 @@ def read_output_symbols(path: Path) -> list[str]:
             if not flags & _HAS_OUTPUT_TABLE:
                 raise FormatError("holds no table of words")
             if flags & _HAS_INPUT_TABLE:
-                *_, at = parse_symbol_table(data, at)
-            symbols, ids, _ = parse_symbol_table(data, at)
+                _, at = parse_symbol_table(data, at)
+            return parse_symbol_table(data, at)[0]
         except struct.error:
             raise FormatError("is cut short") from None
-        if not (spellings := _by_id(symbols, ids)):
-            raise FormatError("its table of words is damaged")
-        return spellings
 
 
-def parse_symbol_table(data: bytes, at: int) -> tuple[list[str], Ints, int]:
-    """The symbols and ids of an OpenFst binary table, and its end. Raises `struct.error` if cut."""
+def parse_symbol_table(data: bytes, at: int) -> tuple[list[str], int]:
+    """An OpenFst binary table's spellings by id, and its end. Raises `struct.error` if cut."""
     magic, name_size = struct.unpack_from("<iI", data, at)
     if magic != _TABLE_MAGIC:
         raise FormatError("its symbol table is damaged")
@@ -68,7 +69,10 @@ def parse_symbol_table(data: bytes, at: int) -> tuple[list[str], Ints, int]:
     _, count = struct.unpack_from("<qQ", data, at)
     if count > MAX_SYMBOL:
         raise FormatError(f"its symbol table has over {MAX_SYMBOL:,} symbols")
-    return parse_binary_symbols(data, at + 16, count)
+    symbols, ids, end = parse_binary_symbols(data, at + 16, count)
+    if ids.max(initial=0) > MAX_SYMBOL:
+        raise FormatError(f"its symbol table has an id over {MAX_SYMBOL:,}")
+    return _by_id(symbols, ids), end
 
 
 def _read_fst_header(data: bytes) -> tuple[int, int]:
@@ -83,12 +87,9 @@ def _read_fst_header(data: bytes) -> tuple[int, int]:
 
 
 def _by_id(symbols: list[str], ids: Ints) -> list[str]:
-    """Empty if an id is too large, or has two spellings."""
+    """Of two symbols with one id the later stands, as in OpenFst."""
     if np.array_equal(ids, np.arange(len(ids))):
         return symbols
-    if ids.max() > MAX_SYMBOL:
-        return []
-    spellings, listed = np.full(ids.max() + 1, MISSING, object), np.array(symbols, object)
-    spellings[ids] = listed
-    repeats = np.flatnonzero(np.bincount(ids)[ids] > 1)
-    return spellings.tolist() if (spellings[ids[repeats]] == listed[repeats]).all() else []
+    spellings = np.full(ids.max() + 1, MISSING, object)
+    spellings[ids] = np.array(symbols, object)
+    return spellings.tolist()
