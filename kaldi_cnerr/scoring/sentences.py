@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaldi_cnerr.columns import Column, Floats, Ints, ints, offsets_of, spans
-from kaldi_cnerr.scoring.case import comparable as comparable
 from kaldi_cnerr.text import encode
 
 OPEN, OR, CLOSE = -1, -2, -3
@@ -39,16 +38,6 @@ class Vocabulary:
     """Of inserting or deleting the word."""
     letters: Column
     letter_offsets: Ints
-
-
-def case_pair(words: Sequence[str]) -> tuple[str, str] | None:
-    """Two words that differ only by case, as in a Buckwalter vocabulary."""
-    seen: dict[str, str] = {}
-    for word in words:
-        first = seen.setdefault(comparable(word, False), word)
-        if first != word and comparable(first, True) != comparable(word, True):
-            return first, word
-    return None
 
 
 def plain_vocabulary(words: Sequence[str]) -> Vocabulary:
