@@ -105,7 +105,7 @@ def test_a_ctm_can_be_recalibrated(cli, columns, floor):
 
 
 def test_a_model_of_lattices_refuses_poorer_input(cli, model):
-    read(cli, samples.CTM, "--model", model).fails_with("needs features")
+    read(cli, samples.CTM, "--model", model).fails_with("trained on word-aligned")
     read(cli, "utt 1 0 1 a\n").fails_with("needs confidences")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kaldi_cnerr.features.table import Aids
-from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.pipeline.corpus import Corpus
 
 OPTION_OF_FAMILY = {
     "ngram": "lm",
@@ -24,8 +24,10 @@ class Companions:
     frame_features: str | Path | None = None
 
     @contextmanager
-    def added_to(self, aids: Aids, data: DataDir | None) -> Iterator[Aids]:
-        """Afterwards, report what the second opinion lacked."""
+    def added_to(
+        self, aids: Aids, corpus: Corpus, usual_agreement: float | None = None
+    ) -> Iterator[Aids]:
+        """Afterwards, check that the second opinion was of this speech."""
         if self.frame_features is not None:
             from kaldi_cnerr.features.frames import FrameFeatures
 
@@ -34,7 +36,8 @@ class Companions:
             from kaldi_cnerr.features.opinion import SecondOpinion
             from kaldi_cnerr.readers.ctm import read_ctm
 
-            aids = replace(aids, opinion=SecondOpinion(read_ctm(self.second_opinion), data))
+            opinion = SecondOpinion(read_ctm(self.second_opinion), corpus.data, corpus.lang)
+            aids = replace(aids, opinion=opinion)
         yield aids
         if aids.opinion:
-            aids.opinion.report()
+            aids.opinion.report(usual_agreement)

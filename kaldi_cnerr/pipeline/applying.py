@@ -61,7 +61,8 @@ class Scorer:
                 check.add(networks)
             return then(self._score(networks, aids))
 
-        with self.companions.added_to(own, corpus.data) as aids:
+        agreement = self.models[0].training.get("agreement") if self.models else None
+        with self.companions.added_to(own, corpus, agreement) as aids:
             yield from corpus.sweep(
                 score, vary, binding=self.binding, with_evidence=bool(self.models)
             )

@@ -92,7 +92,7 @@ def save_features(corpus: Corpus, output: str, companions: Companions) -> None:
             side_files.check_side_file(path, target.archive, side_files.are_our_columns(path))
             columns = stack.enter_context(open_output(path))
         add = stack.enter_context(open_matrices(target))
-        aids = stack.enter_context(companions.added_to(Aids(), corpus.data))
+        aids = stack.enter_context(companions.added_to(Aids(), corpus))
         for _, networks in _batches(corpus, output, with_evidence=True):
             table = features.extract(networks, _FAMILIES, aids) if len(networks.words) else {}
             real = [name for name, c in table.items() if c.ndim == 1 and c.dtype.kind == "f"]

@@ -9,10 +9,10 @@ from itertools import chain
 import numpy as np
 
 from kaldi_cnerr import features
-from kaldi_cnerr.columns import Floats
+from kaldi_cnerr.columns import Flags, Floats, Ints, owners
 from kaldi_cnerr.errors import InputError, blaming, counted, some
 from kaldi_cnerr.features.allauzen import is_hesitation
-from kaldi_cnerr.features.table import Aids
+from kaldi_cnerr.features.table import Aids, Table
 from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
 from kaldi_cnerr.model.folds import original_of
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV
@@ -22,7 +22,7 @@ from kaldi_cnerr.pipeline.aids import Companions
 from kaldi_cnerr.pipeline.blocks import Block, LatticeBlock
 from kaldi_cnerr.pipeline.corpus import Corpus
 from kaldi_cnerr.pipeline.lm_weight import try_lm_weights, with_lmwt
-from kaldi_cnerr.pipeline.marking import Marker
+from kaldi_cnerr.pipeline.marking import Heard, Marker
 from kaldi_cnerr.pipeline.teaching import Teaching
 from kaldi_cnerr.pipeline.workers import map_in_order
 from kaldi_cnerr.readers.data_dir import DataDir
@@ -42,6 +42,16 @@ class TrainingData:
     examples: Examples
     origins: list[Origin]
     settings: set[Settings | None]
+    agreement: float | None = None
+    """With the second opinion."""
+
+
+@dataclass(frozen=True)
+class _Unlabelled:
+    heard: Heard
+    table: Table
+    offsets: Ints
+    is_excluded: Flags
 
 
 class ExampleMaker:
@@ -74,23 +84,25 @@ class ExampleMaker:
 
     def make(self, blocks: Iterable[Block]) -> TrainingData:
         """Examples of every utterance, with or without a reference."""
-        parts: list[Examples] = []
+        unlabelled: list[_Unlabelled] = []
         costs: dict[Origin, list[Floats]] = {}
         settings: set[Settings | None] = set()
         companions = Companions(self._teaching.second_opinion, self._teaching.frame_features)
-        with companions.added_to(self._aids, self._data) as aids:
+        with companions.added_to(self._aids, self.corpus) as aids:
 
-            def process(block: Block) -> tuple[Block, Networks, Examples]:
+            def process(block: Block) -> tuple[Block, Networks, _Unlabelled]:
                 if isinstance(block, LatticeBlock):
                     (networks,) = block.networks([block.settings], with_evidence=True)
                 else:
                     networks = block.networks
-                return block, networks, self._examples_of(networks, aids)
+                return block, networks, self._described(networks, aids)
 
             for block, networks, part in map_in_order(process, blocks, self.corpus.reading.jobs):
-                parts.append(part)
+                unlabelled.append(part)
                 settings.add(block.settings)
                 costs.setdefault(Origin.of(networks), []).append(word_costs(networks))
+        # Only now is it known whether case counts.
+        parts = list(map(self._labelled, unlabelled))
         origins = [
             replace(origin, cost_scale=CostScale.of(np.concatenate(batches)))
             for origin, batches in costs.items()
@@ -102,7 +114,9 @@ class ExampleMaker:
         # Sorted, so that the model does not depend on how the decode was split into jobs.
         by_id = np.argsort(keys)
         examples = examples.take(by_id[[key in self._data.references for key in keys[by_id]]])
-        return TrainingData(examples, origins, settings)
+        return TrainingData(
+            examples, origins, settings, aids.opinion.agreement if aids.opinion else None
+        )
 
     def check(self, examples: Examples) -> None:
         """That the corpus's files belong together."""
@@ -120,20 +134,23 @@ class ExampleMaker:
                 )
                 raise InputError(path, cause, "Give one of the recogniser's own words")
 
-    def _examples_of(self, networks: Networks, aids: Aids) -> Examples:
-        truth, said, heard = self.marker.mark(networks)
+    def _described(self, networks: Networks, aids: Aids) -> _Unlabelled:
+        table = features.extract(networks, self._names, aids) if len(networks.words) else {}
+        hesitates = networks.vocabulary.map(networks.words, is_hesitation) > 0
+        table[IS_FILLER] = networks.is_filler | hesitates
         is_excluded = networks.vocabulary.map(networks.words, self._excluded.__contains__) > 0
-        is_target = truth.is_scored & ~is_excluded
+        return _Unlabelled(self.marker.hear(networks), table, networks.word_offsets, is_excluded)
+
+    def _labelled(self, batch: _Unlabelled) -> Examples:
+        truth, said, heard = self.marker.mark(batch.heard)
+        is_target = truth.is_scored & ~batch.is_excluded
         may_hide_unknown = is_target & truth.is_wrong & self.marker.has_vocabulary
         targets = {
             ERROR: np.where(is_target, truth.is_wrong, CONTEXT_ONLY),
             DELETION: np.where(is_target, truth.precedes_deletion, CONTEXT_ONLY),
             OOV: np.where(may_hide_unknown, truth.hides_unknown, CONTEXT_ONLY),
         }
-        table = features.extract(networks, self._names, aids) if len(networks.words) else {}
-        hesitates = networks.vocabulary.map(networks.words, is_hesitation) > 0
-        table[IS_FILLER] = networks.is_filler | hesitates
-        keys, speakers = networks.keys, self._data.speakers
+        keys, speakers = batch.heard.keys, self._data.speakers
         notes = {
             "key": np.array(keys, object),
             "original": np.array([original_of(key, self._utt2uniq) for key in keys], object),
@@ -141,9 +158,9 @@ class ExampleMaker:
             "said": np.fromiter(said, object, len(said)),
             "heard": np.fromiter(heard, object, len(heard)),
             "deleted": truth.deleted_words,
-            "inserted": np.bincount(networks.word_utterances, truth.is_inserted, len(keys)),
+            "inserted": np.bincount(owners(batch.offsets), truth.is_inserted, len(keys)),
         }
-        return Examples(table, targets, networks.word_offsets, notes)
+        return Examples(batch.table, targets, batch.offsets, notes)
 
 
 def example_makers(
@@ -161,7 +178,9 @@ def pool(parts: Sequence[TrainingData], name: str) -> TrainingData:
         raise InputError(name, f"{kinds[0]} cannot be pooled with {kinds[1]}", remedy)
     with blaming(name, remedy):
         examples = join([part.examples for part in parts])
-    return TrainingData(examples, origins, set().union(*(part.settings for part in parts)))
+    settings = set().union(*(part.settings for part in parts))
+    agreement = min((part.agreement for part in parts if part.agreement), default=None)
+    return TrainingData(examples, origins, settings, agreement)
 
 
 def _check_references(examples: Examples, data: DataDir) -> None:

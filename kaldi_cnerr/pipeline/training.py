@@ -40,6 +40,8 @@ def train_model(corpora: Sequence[Corpus], name: str, teaching: Teaching) -> Mod
     model = fit_model(data.examples, name, preset, teaching.label_pairs, source)
     _check_learnt(model.training, source)
     explain(model.training)
+    if data.agreement:
+        model.training["agreement"] = data.agreement
     return replace(model, settings=agreed(data.settings), aids=aids, origins=data.origins)
 
 
