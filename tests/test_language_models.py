@@ -155,7 +155,7 @@ def test_a_bad_lm(cli, lm, damage, phrase):
 
 
 LAYERS = {"num_hidden_layers": 2, "num_attention_heads": 2, "hidden_size": 16}
-NEO = {"attention_types": [[["global", "local"], 1]]}
+NEO = {"num_layers": 2, "attention_types": [[["global", "local"], 1]]}
 GROUPED = {"intermediate_size": 16, "num_key_value_heads": 2}
 
 

@@ -7,6 +7,7 @@ many branches in one pass, with an attention mask that shows each token only its
 import logging
 import sys
 import threading
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -173,6 +174,7 @@ class NeuralModel:
         transformers = import_extra("transformers", "neural")
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        warnings.filterwarnings("ignore", category=FutureWarning, module="transformers")
         try:
             config = transformers.AutoConfig.from_pretrained(self.name, trust_remote_code=False)
             if config.is_encoder_decoder:
