@@ -6,7 +6,7 @@ TYPE_CHECKING = False  # Importing `typing` would slow `--help` down.
 if TYPE_CHECKING:
     from kaldi_cnerr.api import *  # noqa: F403
 else:
-    _FUNCTIONS = ("__all__", "apply", "compare", "load_model", "score", "train")
+    _FUNCTIONS = ("__all__", "apply", "compare", "load_model", "register_family", "score", "train")
 
     def __getattr__(name: str) -> object:
         """Load the API, and NumPy with it, only when it is used."""

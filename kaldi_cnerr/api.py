@@ -3,26 +3,30 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.model.model import Model
-from kaldi_cnerr.model.storage import load_model
-from kaldi_cnerr.pipeline.applying import choose_scorer
-from kaldi_cnerr.pipeline.corpus import Corpus, Name
-from kaldi_cnerr.pipeline.options import Reading
-from kaldi_cnerr.pipeline.scoring import compare
-from kaldi_cnerr.pipeline.writing import write_ctm, write_lines
-from kaldi_cnerr.readers.data_dir import DataDir
-from kaldi_cnerr.scored import Scored
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.core.utterances import ErrorSegment, Utterance, Word, utterances
+from kaldi_cnerr.corpus.corpus import Corpus, Name
+from kaldi_cnerr.corpus.reading import Reading
+from kaldi_cnerr.features.family import Family, Option
+from kaldi_cnerr.features.registry import given_options, register_family
+from kaldi_cnerr.kaldi.data_dir import DataDir
+from kaldi_cnerr.model.model import Model, load_model
+from kaldi_cnerr.model.predictor import Predictor
 from kaldi_cnerr.scoring.summary import Score
-from kaldi_cnerr.utterances import ErrorSegment, Utterance, Word, utterances
+from kaldi_cnerr.tasks.apply import score_corpus
+from kaldi_cnerr.tasks.score import compare
 from kaldi_cnerr.writers.ctm import CtmWords
+from kaldi_cnerr.writers.transcripts import write_ctm, write_lines
 
 __all__ = [
     "ErrorSegment",
+    "Family",
     "InputError",
     "Model",
+    "Option",
     "Reading",
     "Score",
     "Transcripts",
@@ -31,6 +35,7 @@ __all__ = [
     "apply",
     "compare",
     "load_model",
+    "register_family",
     "score",
     "train",
 ]
@@ -68,18 +73,14 @@ def train(
     data: Name,
     preset: str = "default",
     reading: Reading | None = None,
-    lm: Name | None = None,
-    neural_lm: str | None = None,
-    syntax: str | None = None,
-    second_opinion: Name | None = None,
-    frame_features: Name | None = None,
+    **options: Any,
 ) -> Model:
     """Train a model on decodes whose references are in the data directory's `text`."""
-    from kaldi_cnerr.pipeline.teaching import Teaching
-    from kaldi_cnerr.pipeline.training import train_model
+    from kaldi_cnerr.tasks.train import train_model
+    from kaldi_cnerr.tasks.train_options import TrainOptions
 
-    teaching = Teaching(lm, neural_lm, syntax, second_opinion, frame_features)
-    return train_model([Corpus(inputs, lang, data, reading)], preset, teaching)
+    training = TrainOptions(given_options(options, to_train=True))
+    return train_model([Corpus(inputs, lang, data, reading)], preset, training)
 
 
 def apply(
@@ -89,21 +90,13 @@ def apply(
     data: Name | None = None,
     model: Model | Name | None = None,
     posterior: bool = False,
-    second_opinion: Name | None = None,
-    frame_features: Name | None = None,
     reading: Reading | None = None,
     any_recogniser: bool = False,
+    **options: Any,
 ) -> Transcripts:
     """Give each word a confidence: from `model`, the plain posterior, or the built-in model."""
     corpus = Corpus(inputs, lang, data, reading)
-    scorer = choose_scorer(
-        model,
-        posterior,
-        any_recogniser,
-        second_opinion=second_opinion,
-        frame_features=frame_features,
-    )
-    batches = scorer.stream(corpus, lambda scored: scored)
+    batches = score_corpus(corpus, Predictor(model, posterior, any_recogniser, options))
     return Transcripts(list(batches), corpus.data)
 
 

@@ -11,9 +11,9 @@ import toy
 from support import DECODE, EXAMPLE, LANG, MDL, TRAIN, jsonl, shell
 
 import kaldi_cnerr
+from kaldi_cnerr.kaldi.best_scoring import find_best_scoring
+from kaldi_cnerr.kaldi.transition_model import read_transition_model
 from kaldi_cnerr.model.folds import balanced_folds, consecutive_folds, original_of, voices
-from kaldi_cnerr.readers.best_scoring import find_best_scoring
-from kaldi_cnerr.readers.transition_model import read_transition_model
 
 APPLY = "apply", "example/exp/decode_test", "--lang=example/lang", "-o", "-"
 POSTERIOR = *APPLY, "--posterior"
@@ -256,7 +256,7 @@ def test_copies_of_an_utterance_share_a_fold():
 
 
 def test_a_fold_chooses_its_lm_weight_without_its_own_speech():
-    from kaldi_cnerr.pipeline.lm_weight import LmWeightTrials
+    from kaldi_cnerr.corpus.lm_weight import LmWeightTrials
 
     trials = LmWeightTrials([5, 10], ["a", "b"], np.array([[0, 3], [1, 0]]))
     assert (trials.best(), trials.best(frozenset("b"))) == (10, 5)

@@ -5,10 +5,12 @@ import random
 import pytest
 
 import kaldi_cnerr
-from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.marking import Marker
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.labeller import Labeller
+from kaldi_cnerr.readers.ctm import read_ctm
+from kaldi_cnerr.readers.references import load_references
 from kaldi_cnerr.scoring.case import case_counts, tells_case_apart
-from kaldi_cnerr.scoring.judge import judge, load_references
+from kaldi_cnerr.scoring.scored_alignment import align_ctm
 
 MANY = " ".join(f"W{number}" for number in range(300))
 BUCKWALTER = "bisomi {ll~ahi maA xalaqa gaAsiqK <i*aA >aHadN"
@@ -61,9 +63,11 @@ def test_trainings_labels_are_scores_however_the_jobs_are_split(tmp_path, seed):
         jobs[i].write_text("".join(f"u{i} 1 {t} 1 {w} 0.5\n" for t, w in enumerate(words)))
     (whole := tmp_path / "all.ctm").write_text("".join(job.read_text() for job in jobs))
     references = load_references(tmp_path / "text", None)
-    scored = judge(whole, references, present_only=False, case_sensitive=None).is_wrong.tolist()
+    scored = align_ctm(
+        read_ctm(whole), references, present_only=False, case_sensitive=None
+    ).is_wrong.tolist()
     for inputs in whole, jobs:
         corpus = Corpus(inputs, data=tmp_path)
-        marker = Marker(corpus)
-        batches = [batch for _, batch in corpus.sweep(marker.hear)]
-        assert [flag for batch in batches for flag in marker.mark(batch)[0].is_wrong] == scored
+        labeller = Labeller(corpus)
+        batches = list(map(labeller.hear, corpus.networks()))
+        assert [flag for batch in batches for flag in labeller.label(batch)[0].is_wrong] == scored

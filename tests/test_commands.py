@@ -26,13 +26,13 @@ def test_help_needs_no_heavy_import():
     assert "numpy" not in shell(f"{sys.executable} -c '{code}'").split()
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, "part", "merge"])
 def test_each_help_has_an_example_that_parses(cli, capfd, command):
     with pytest.raises(SystemExit):
         cli(command, "--help")
     example = shlex.split(capfd.readouterr().out.split("example:")[1].replace("\\\n", ""))
     assert example[:2] == ["kaldi-cnerr", command]
-    build_parser().parse_args(example[1:])
+    build_parser(command).parse_args(example[1:])
 
 
 def test_the_readmes_python_runs(example, monkeypatch, capsys):

@@ -6,11 +6,11 @@ import pytest
 from support import DECODE, EXAMPLE, LANG
 
 import kaldi_cnerr
-from kaldi_cnerr.columns import ints
-from kaldi_cnerr.model import training
+from kaldi_cnerr.core.columns import ints
+from kaldi_cnerr.features.templates import FeatureTemplate
+from kaldi_cnerr.model import regularisation
 from kaldi_cnerr.model.crfsuite import Trainer
 from kaldi_cnerr.model.encoding import fit_encoder
-from kaldi_cnerr.model.terms import Term
 
 
 @pytest.mark.parametrize("label_count", [2, 4])
@@ -19,7 +19,11 @@ def test_marginals_are_the_taggers(tmp_path, label_count):
     real, codes = rng.normal(-5, 2, 200), rng.integers(3, size=200)
     labels = (real + codes + rng.normal(size=200)).astype(int) % label_count
     table = {"real": real, "symbol": codes.astype(np.uint64)}
-    encoder = fit_encoder([Term("real", (-1, 0, 1)), Term("symbol", (-1, 0), 2)], table, labels > 0)
+    encoder = fit_encoder(
+        [FeatureTemplate("real", (-1, 0, 1)), FeatureTemplate("symbol", (-1, 0), 2)],
+        table,
+        labels > 0,
+    )
     design = encoder.encode(table, 200)
     trainer = Trainer(encoder, label_count)
     trainer.add(design, labels)
@@ -29,7 +33,7 @@ def test_marginals_are_the_taggers(tmp_path, label_count):
     tagger.open(str(tmp_path / "crf"))
     tagger.set(trainer.items(design, np.arange(200)))
     expected = [[tagger.marginal(str(y), t) for y in range(label_count)] for t in range(200)]
-    assert np.abs(crf.belief(design, ints([0, 200])).marginals - expected).max() < 1e-4
+    assert np.abs(crf.posterior(design, ints([0, 200])).marginals - expected).max() < 1e-4
 
 
 def nce_on_test(tmp_path, **how):
@@ -59,7 +63,7 @@ def test_three_hundred_words_give_a_sane_model(tmp_path):
 
 
 def test_averaged_shards_are_nearly_as_good_as_one(tmp_path, monkeypatch, model):
-    monkeypatch.setattr(training, "SHARD_WORDS", 1600)
+    monkeypatch.setattr(regularisation, "SHARD_WORDS", 1600)
     assert nce_on_test(tmp_path, model=train()) > nce_on_test(tmp_path, model=model) - 0.03
 
 

@@ -6,9 +6,9 @@ import pytest
 
 import kaldi_cnerr
 from kaldi_cnerr import InputError
-from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.marking import Marker
-from kaldi_cnerr.readers.filters import WordFilter
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.labeller import Labeller
+from kaldi_cnerr.kaldi.filters import WordFilter
 from kaldi_cnerr.writers.ctm import CtmWords
 
 JOIN = "s/@@ //g"
@@ -53,9 +53,9 @@ def test_a_filter_that_cannot_be_traced_is_refused():
 
 def test_units_share_their_words_label():
     corpus = Corpus("ctm", data=".")
-    marker = Marker(corpus, hyp_filter=program(JOIN))
-    ((_, heard),) = corpus.sweep(marker.hear)
-    truth = marker.mark(heard)[0]
+    labeller = Labeller(corpus, hyp_filter=program(JOIN))
+    heard = labeller.hear(*corpus.networks())
+    truth = labeller.label(heard)[0]
     assert truth.is_wrong.tolist() == [False] * 3 + [True] * 3
     assert (truth.precedes_deletion.nonzero()[0].tolist(), truth.errors) == ([1], 2)
 
@@ -63,7 +63,7 @@ def test_units_share_their_words_label():
 def test_units_that_nothing_joins_are_refused():
     corpus = Corpus("ctm", data=".")
     with pytest.raises(InputError, match="sub-word units such as un@@"):
-        list(corpus.sweep(Marker(corpus).hear))
+        Labeller(corpus).hear(*corpus.networks())
 
 
 def test_a_joined_word_has_its_units_span_and_lowest_confidence():

@@ -14,14 +14,14 @@ import pytest
 from support import DECODE, EXAMPLE, LANG, TEXT, TRAIN, shell
 
 import kaldi_cnerr
-from kaldi_cnerr.columns import ints, offsets_of
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.language import neural
-from kaldi_cnerr.language.edits import Edits
-from kaldi_cnerr.language.ngram import NgramModel
-from kaldi_cnerr.language.trie import ROOT, Trie
-from kaldi_cnerr.network import Vocabulary
-from kaldi_cnerr.readers.arpa import read_arpa
+from kaldi_cnerr.core.columns import ints, offsets_of
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import Vocabulary
+from kaldi_cnerr.features.lm_edits import Edits
+from kaldi_cnerr.features.neural import lm as neural
+from kaldi_cnerr.features.neural.trie import ROOT, Trie
+from kaldi_cnerr.features.ngram.arpa import read_arpa
+from kaldi_cnerr.features.ngram.lm import NgramModel
 
 VOCABULARY = Vocabulary(["<eps>", "A", "BE", "SEA"])
 

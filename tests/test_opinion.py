@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from kaldi_cnerr import InputError
-from kaldi_cnerr.features.opinion import SecondOpinion, extract
-from kaldi_cnerr.features.table import Aids
-from kaldi_cnerr.pipeline.corpus import Corpus
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.features.opinion.comparison import SecondOpinion, compare
 from kaldi_cnerr.readers.ctm import read_ctm
 
 
@@ -24,7 +23,8 @@ def consulted(theirs, utterances=200, lacking=()):
         Path(name).write_text("".join(lines))
     corpus = Corpus("ours", "words.txt")
     opinion = SecondOpinion(read_ctm("theirs"), None, corpus.lang)
-    list(corpus.sweep(lambda networks: extract(networks, Aids(opinion=opinion))))
+    for networks in corpus.networks():
+        compare(networks, opinion)
     return opinion
 
 

@@ -7,13 +7,12 @@ import pytest
 import toy
 from support import TRAIN
 
-from kaldi_cnerr import features
-from kaldi_cnerr.features.table import Aids
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.reading import Reading
+from kaldi_cnerr.features.extractor import Extractor
 from kaldi_cnerr.model.binning import equal_mass_edges, mdl_edges
-from kaldi_cnerr.pipeline import crossval
-from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.options import Reading
-from kaldi_cnerr.scoring.targets import compound_parts, find_truth
+from kaldi_cnerr.scoring.targets import compound_parts, label_words
+from kaldi_cnerr.tasks import crossval
 
 
 def test_bins_of_equal_mass():
@@ -31,13 +30,13 @@ def test_allauzens_labels_keep_the_recognisers_words():
     said = [
         part for word in ["a", "well-known", "New", "York", "man"] for part in compound_parts(word)
     ]
-    truth = find_truth([said], [["a", "well", "known", "new_york", "man-made"]], compound_parts)
+    truth = label_words([said], [["a", "well", "known", "new_york", "man-made"]], compound_parts)
     assert truth.is_wrong.tolist() == [False, False, False, False, True]
 
 
 def test_ties_go_to_the_likest_spelling():
     def inserted(by_spelling):
-        truth = find_truth([["house"]], [["horse", "it"]], str.split, by_spelling=by_spelling)
+        truth = label_words([["house"]], [["horse", "it"]], str.split, by_spelling=by_spelling)
         return truth.is_inserted.tolist()
 
     assert (inserted(False), inserted(True)) == ([True, False], [False, True])
@@ -46,7 +45,7 @@ def test_ties_go_to_the_likest_spelling():
 def test_deletions_and_hidden_words_are_labelled():
     said = [["we", "need", "judicious", "men", "now", "please"], ["oh", "yes"]]
     heard = [["we", "need", "your", "dishes", "men", "please"], ["yes"]]
-    truth = find_truth(said, heard, str.split, known={"we", "need", "men", "now", "please"})
+    truth = label_words(said, heard, str.split, known={"we", "need", "men", "now", "please"})
     assert np.flatnonzero(truth.precedes_deletion).tolist() == [4]
     assert np.flatnonzero(truth.hides_unknown).tolist() == [2, 3]
     assert truth.deleted_words.tolist() == [1, 1]
@@ -55,7 +54,7 @@ def test_deletions_and_hidden_words_are_labelled():
 def test_a_null_slot_is_context(tmp_path):
     lattice, _, words, _ = toy.write(toy.paths((0.7, "a c d"), (0.3, "a b c d")), tmp_path)
     corpus = Corpus(lattice, words, reading=Reading(frame_shift=0.01))
-    ((_, table),) = corpus.sweep(lambda batch: features.extract(batch, ["allauzen.*"], Aids()))
+    table = Extractor.for_training(["allauzen"], {}).extract(*corpus.networks())
     assert table["allauzen.next_is_null"].tolist() == [1, 0, 0]
     assert table["allauzen.previous_posterior"] == pytest.approx([0, 0.7, 1])
 

@@ -9,10 +9,10 @@ import pytest
 import samples
 import toy
 
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.protection import protecting
-from kaldi_cnerr.readers.tables import read_text
-from kaldi_cnerr.writers.output import open_output
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.output import open_output
+from kaldi_cnerr.core.protection import protecting
+from kaldi_cnerr.kaldi.tables import read_text
 
 DECODE = "exp/decode_test", "--lang", "lang", "--data", "data/test"
 LATTICE = toy.paths((0.6, "a b"), (0.4, "c b"))

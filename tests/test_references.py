@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.marking import Marker
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.labeller import Labeller
 
 CLEAN = "u1 ÉTÉ A\u00a0B NAN\nu2 A NULL\n"
 HEARD = "u1 1 0 1 ÉTÉ 1\nu1 1 1 1 A\u00a0B 1\nu1 1 2 1 NULL 1\nu2 1 0 1 A 1\nu2 1 1 1 <UNK> 1\n"
@@ -21,9 +21,9 @@ def labels(cli):
             "".join(f"{w} {i}\n" for i, w in enumerate(f"<eps> {words}".split(" ")))
         )
         corpus = Corpus("ctm", ".", ".")
-        marker = Marker(corpus, **filters)
-        ((_, heard),) = corpus.sweep(marker.hear)
-        truth = marker.mark(heard)[0]
+        labeller = Labeller(corpus, **filters)
+        heard = labeller.hear(*corpus.networks())
+        truth = labeller.label(heard)[0]
         return truth.is_wrong[truth.is_scored].tolist()
 
     return mark

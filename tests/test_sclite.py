@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.readers.ctm import read_ctm
-from kaldi_cnerr.readers.data_dir import DataDir
-from kaldi_cnerr.scoring.judge import judge, load_references
+from kaldi_cnerr.readers.references import load_references
 from kaldi_cnerr.scoring.labels import label
+from kaldi_cnerr.scoring.scored_alignment import align_ctm
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +28,9 @@ def workspace(tmp_path, monkeypatch, caplog):
 
 def judge_files(ref, ctm, data=None, present_only=False, case_sensitive=False):
     references = load_references(ref, data and DataDir(data))
-    return judge(ctm, references, present_only=present_only, case_sensitive=case_sensitive)
+    return align_ctm(
+        read_ctm(ctm), references, present_only=present_only, case_sensitive=case_sensitive
+    )
 
 
 def judged(ref, ctm, **options):

@@ -10,16 +10,16 @@ import toy
 from support import DECODE, EXAMPLE, LANG, TEXT, TRAIN, jsonl
 
 import kaldi_cnerr
-from kaldi_cnerr.columns import ints
-from kaldi_cnerr.model.chain import forward_backward
-from kaldi_cnerr.segments import Belief
+from kaldi_cnerr.core.columns import ints
+from kaldi_cnerr.core.error_spans import CrfPosterior
+from kaldi_cnerr.model.forward_backward import forward_backward
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_runs_and_best_patterns_against_enumeration(seed):
     rng = np.random.default_rng(seed)
     scores, transitions = rng.normal(size=(7, 2)), rng.normal(size=(2, 2))
-    belief = Belief(*forward_backward(scores, transitions, ints([0, 7])), np.exp(transitions))
+    belief = CrfPosterior(*forward_backward(scores, transitions, ints([0, 7])), np.exp(transitions))
     patterns = np.array(list(itertools.product([0, 1], repeat=7)))
     mass = scores[range(7), patterns].sum(1) + transitions[patterns[:, :-1], patterns[:, 1:]].sum(1)
     mass = np.exp(mass) / np.exp(mass).sum()

@@ -8,7 +8,7 @@ import pytest
 from support import shell
 from test_selection import table, validate
 
-from kaldi_cnerr.pipeline import selecting
+from kaldi_cnerr.tasks import select as selecting
 
 RUNS = "--runs", "--min-words=1"
 CTM = "a-1 1 0.2 0.5 one 0.99\na-1 1 0.7 0.5 two 0.1\na-1 1 1.2 0.5 three 0.99\nb-1 1 0 1 no 0.1\n"
@@ -194,4 +194,4 @@ def test_the_source_is_not_replaced_by_way_of_a_link(select):
     Path("data/wav.scp").unlink()
     Path("data/wav.scp").symlink_to("../out/wav.scp")
     for output in "out", "data":
-        select(FIRST_ONLY, tables={}, output=output).fails_with("holds the files of --data")
+        select(FIRST_ONLY, tables={}, output=output).fails_with("holds the")

@@ -7,9 +7,9 @@ import pytest
 
 import kaldi_cnerr
 from kaldi_cnerr import InputError
-from kaldi_cnerr.features.opinion import SecondOpinion
+from kaldi_cnerr.features.opinion.comparison import SecondOpinion
+from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.readers.ctm import read_ctm
-from kaldi_cnerr.readers.data_dir import DataDir
 
 
 @pytest.fixture(autouse=True)

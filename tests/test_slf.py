@@ -5,7 +5,7 @@ import math
 import pytest
 import samples
 
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.readers.htk_lattice import read_slf
 from kaldi_cnerr.readers.htk_network import read_htk_network
 from kaldi_cnerr.readers.srilm_mesh import read_meshes

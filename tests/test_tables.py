@@ -7,9 +7,9 @@ import pytest
 import toy
 from support import DECODE, LANG, MDL, shell
 
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.readers.matrices import read_matrices
-from kaldi_cnerr.readers.specifiers import (
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.kaldi.matrices import read_matrices
+from kaldi_cnerr.kaldi.specifiers import (
     Rspecifier,
     Wspecifier,
     parse_rspecifier,

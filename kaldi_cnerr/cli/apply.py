@@ -5,7 +5,8 @@ With --data holding a 'segments' file, ids and times are the recording's.
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from kaldi_cnerr.cli import reading
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.tasks.apply import apply
 
 EXAMPLE = "kaldi-cnerr apply exp/chain/decode_test --lang data/lang --model model -o test.ctm"
 
@@ -19,8 +20,8 @@ def _nbest(text: str) -> int:
 
 
 def configure(parser: ArgumentParser) -> None:
-    reading.add_inputs(parser)
-    reading.add_scorer(parser)
+    common.add_inputs(parser)
+    common.add_predictor(parser)
     parser.add_argument(
         "--format",
         choices=("ctm", "jsonl", "collapsed"),
@@ -28,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
         help="'jsonl' adds rivals, deletions and error segments; 'collapsed' is a Kaldi text "
         "with each segment as one token (ctm)",
     )
-    reading.add_threshold(parser)
+    common.add_threshold(parser)
     parser.add_argument(
         "--nbest",
         type=_nbest,
@@ -45,22 +46,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from dataclasses import replace
-
-    from kaldi_cnerr.pipeline.writing import write_ctm, write_lines
-    from kaldi_cnerr.writers.ctm import CtmWords
-
-    reading.check_format(arguments, drop_noise="ctm", nbest="jsonl")
-    scorer, corpus = reading.scorer_of(arguments), reading.corpus_of(arguments)
-    if arguments.format == "ctm":
-        batches = replace(scorer, errors_only=True).stream(corpus, CtmWords.of)
-        write_ctm(batches, arguments.output, corpus.data, arguments.drop_noise)
-    else:
-        write_lines(
-            scorer.stream(corpus, lambda scored: scored),
-            arguments.output,
-            corpus.data,
-            collapsed=arguments.format == "collapsed",
-            threshold=arguments.threshold,
-            nbest=arguments.nbest,
-        )
+    common.check_format(arguments, drop_noise="ctm", nbest="jsonl")
+    predictor = common.predictor_of(arguments)
+    apply(
+        common.corpus_of(arguments),
+        predictor,
+        arguments.output,
+        arguments.format,
+        drop_noise=arguments.drop_noise,
+        threshold=arguments.threshold,
+        nbest=arguments.nbest,
+    )

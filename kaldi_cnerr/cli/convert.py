@@ -8,13 +8,16 @@ networks   our own, which keeps all that 'train' and 'apply' need
 
 from argparse import ArgumentParser, Namespace
 
-from kaldi_cnerr.cli import reading
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.tasks import convert
+from kaldi_cnerr.writers.transcripts import write_lines
 
 EXAMPLE = "kaldi-cnerr convert exp/chain/decode_test --lang data/lang --format sausages -o test.sau"
 
 
 def configure(parser: ArgumentParser) -> None:
-    reading.add_inputs(parser)
+    common.add_inputs(parser)
     formats = "sausages", "jsonl", "features", "networks"
     parser.add_argument("--format", choices=formats, default="sausages", help="(sausages)")
     parser.add_argument(
@@ -31,20 +34,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kaldi_cnerr.pipeline import converting
-    from kaldi_cnerr.pipeline.aids import Companions
-    from kaldi_cnerr.pipeline.writing import write_lines
-    from kaldi_cnerr.scored import Scored
-
-    reading.check_format(arguments, write_times="sausages", frame_features="features")
-    corpus, output = reading.corpus_of(arguments), arguments.output
+    common.check_format(arguments, write_times="sausages", frame_features="features")
+    corpus, output = common.corpus_of(arguments), arguments.output
     match arguments.format:
         case "sausages":
-            converting.save_sausages(corpus, output, arguments.write_times)
+            convert.save_sausages(corpus, output, arguments.write_times)
         case "features":
-            converting.save_features(corpus, output, Companions(None, arguments.frame_features))
+            convert.save_features(corpus, output, common.family_options(arguments, to_train=True))
         case "networks":
-            converting.save_networks(corpus, output)
+            convert.save_networks(corpus, output)
         case "jsonl":
-            batches = (batch for _, batch in corpus.sweep(Scored.plain, with_evidence=False))
+            batches = map(Scored.plain, corpus.networks(with_evidence=False))
             write_lines(batches, output, corpus.data, with_slots=True)

@@ -1,8 +1,12 @@
 """Cross-validate presets side by side, in folds that never split a speaker."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 
-from kaldi_cnerr.cli import reading, teaching
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.tasks.crossval import cross_validate
+from kaldi_cnerr.writers.scores import presets_as_table
+from kaldi_cnerr.writers.table import format_json
 
 EXAMPLE = (
     "kaldi-cnerr crossval exp/chain/decode_dev --lang data/lang --data data/dev \\\n"
@@ -11,18 +15,18 @@ EXAMPLE = (
 
 
 def configure(parser: ArgumentParser) -> None:
-    reading.add_inputs(parser, pooled=True)
-    teaching.add_teaching(parser)
+    common.add_inputs(parser, pooled=True)
+    common.add_training(parser)
     parser.add_argument(
         "--preset",
         action="append",
         metavar="NAME",
-        help=f"{teaching.PRESETS}; may be repeated, a list with commas, or a pattern with *",
+        help=f"{common.PRESETS}; may be repeated, a list with commas, or a pattern with *",
     )
     parser.add_argument(
         "--folds", type=int, default=10, help="fewer if there are fewer speakers (10)"
     )
-    reading.add_threshold(parser)
+    common.add_threshold(parser)
     parser.add_argument("--segments", action="store_true", help="add the figures of error segments")
     parser.add_argument(
         "--json", action="store_true", help="print one JSON object, with all figures"
@@ -30,14 +34,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from dataclasses import asdict
-
-    from kaldi_cnerr.pipeline.crossval import cross_validate
-    from kaldi_cnerr.writers.scores import presets_as_table
-    from kaldi_cnerr.writers.table import format_json
-
     patterns = ",".join(arguments.preset or ["posterior", "default"]).split(",")
-    corpora, how = reading.corpora_of(arguments), teaching.teaching_of(arguments)
+    corpora, how = common.corpora_of(arguments), common.train_options_of(arguments)
     found = cross_validate(corpora, patterns, how, arguments.folds, arguments.threshold)
     print(
         format_json(asdict(found))

@@ -1,6 +1,9 @@
 """Train, apply and score on a small decode of synthetic speech that ships with the package."""
 
+import logging
 from argparse import ArgumentParser, Namespace
+
+from kaldi_cnerr.cli.example import run_demo
 
 EXAMPLE = "kaldi-cnerr demo -o demo"
 
@@ -12,10 +15,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    import logging
-
-    from kaldi_cnerr.pipeline.demo import run_demo
-
     logging.getLogger("kaldi_cnerr").setLevel(logging.WARNING)  # Its paths would be of no use.
     demo = run_demo(arguments.output)
     print(f"Trained on {demo.training_words:,} words, and applied to other sentences.")

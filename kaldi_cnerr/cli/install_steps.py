@@ -4,6 +4,9 @@ They take the arguments of their namesakes in steps/ and steps/conf/.
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from kaldi_cnerr.tasks.install_steps import install_steps
 
 EXAMPLE = "kaldi-cnerr install-steps egs/librispeech/s5"
 
@@ -14,8 +17,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from pathlib import Path
-
-    from kaldi_cnerr.pipeline.installing import install_steps
-
     install_steps(Path(arguments.recipe), arguments.force)

@@ -8,9 +8,11 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from kaldi_cnerr import __version__
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.cli.messages import showing_messages
+from kaldi_cnerr.core.errors import InputError
 
 COMMANDS = {
     "demo": "train, apply and score on a small example",
@@ -23,12 +25,12 @@ COMMANDS = {
     "weights": "write a confidence for each frame, for semi-supervised training",
     "convert": "write confusion networks in another format",
     "install-steps": "put the drop-in steps into a Kaldi recipe",
-    "part": "for the steps: one cluster job's share of a CTM",
-    "merge": "for the steps: join the jobs' shares",
 }
+_FOR_THE_STEPS = ("part", "merge")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(chosen: str | None = None) -> argparse.ArgumentParser:
+    """Only the chosen command gets its arguments, since importing it takes NumPy."""
     parser = argparse.ArgumentParser(
         prog="kaldi-cnerr",
         description="Tell which recognised words are wrong.",
@@ -36,30 +38,40 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, purpose in COMMANDS.items():
-        module = import_module(f"kaldi_cnerr.cli.{name.replace('-', '_')}")
+    for name in *COMMANDS, *_FOR_THE_STEPS:
+        listed: dict[str, Any] = {"help": COMMANDS[name]} if name in COMMANDS else {}
         command = commands.add_parser(
-            name,
-            help=purpose,
-            description=module.__doc__,
-            epilog=f"example:\n  {module.EXAMPLE}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
+            name, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **listed
         )
-        module.configure(command)
-        command.set_defaults(run=module.run, command=name)
+        if name == chosen:
+            _check_compiled()
+            module = import_module(f"kaldi_cnerr.cli.{name.replace('-', '_')}")
+            command.description, command.epilog = module.__doc__, f"example:\n  {module.EXAMPLE}"
+            module.configure(command)
+            command.set_defaults(run=module.run, command=name)
     return parser
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    chosen = argv[0] if argv else None
+    if chosen in (*COMMANDS, *_FOR_THE_STEPS) and not {"-h", "--help"} & set(argv):
+        arguments, unknown = build_parser(chosen).parse_known_args(argv)
+        if not unknown:
+            return arguments
+    if chosen in (*COMMANDS, *_FOR_THE_STEPS):
+        # The rest may be the options of a feature family in another package.
+        _check_compiled()
+        from kaldi_cnerr.features.registry import register_installed
+
+        register_installed()
+    return build_parser(chosen).parse_args(argv)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    arguments = build_parser().parse_args(argv)
-    from kaldi_cnerr.cli.messages import showing_messages
-
     with showing_messages() as logger:
         try:
-            _check_compiled()
-            _run_protected(arguments)
+            _run_protected(_parse(sys.argv[1:] if argv is None else argv))
             sys.stdout.flush()
             return 0
         except InputError as error:
@@ -77,9 +89,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run_protected(arguments: argparse.Namespace) -> None:
     """No output replaces an input, and the outputs appear together."""
-    from kaldi_cnerr.protection import expect_output, protecting
-    from kaldi_cnerr.readers.named_inputs import named_inputs
-    from kaldi_cnerr.writers.output import check_standard_output, together
+    from kaldi_cnerr.core.output import check_standard_output, together
+    from kaldi_cnerr.core.protection import expect_output, protecting
+    from kaldi_cnerr.tasks.named_inputs import named_inputs
 
     if arguments.command in ("demo", "install-steps"):  # These read back what they write.
         arguments.run(arguments)

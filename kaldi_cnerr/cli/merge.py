@@ -4,8 +4,13 @@ In an output's name, {lmwt} and {wip} stand for each setting of the sweep.
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from kaldi_cnerr.cli import teaching
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.kaldi.coverage import warn_of_missing
+from kaldi_cnerr.kaldi.data_dir import DataDir
+from kaldi_cnerr.tasks import cluster
+from kaldi_cnerr.tasks.sclite_input import write_sclite_input
 
 EXAMPLE = "kaldi-cnerr merge part.1 part.2 --data data/test -o 'score_{lmwt}/test.ctm'"
 
@@ -18,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
         "--weights", action="store_true", help="the parts, and the output, are archives of weights"
     )
     parser.add_argument("--drop-noise", action="store_true", help="as for 'apply'")
-    teaching.add_filters(parser)
+    common.add_filters(parser)
     parser.add_argument("-o", "--output", required=True, metavar="CTM")
     parser.add_argument("--posteriors", metavar="CTM", help="also write the plain posteriors")
     parser.add_argument(
@@ -33,35 +38,27 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from pathlib import Path
-
-    from kaldi_cnerr.pipeline import parts
-    from kaldi_cnerr.pipeline.coverage import warn_of_missing
-    from kaldi_cnerr.readers.data_dir import DataDir
-
     data = DataDir(arguments.data) if arguments.data else None
     if arguments.weights:
-        keys = parts.merge_weights(arguments.parts, Path(arguments.output))
+        keys = cluster.merge_weights(arguments.parts, Path(arguments.output))
         if data:
             warn_of_missing(data, keys)
         return
-    merged = parts.read_parts(arguments.parts)
+    merged = cluster.read_parts(arguments.parts)
     if arguments.drop_noise:
-        merged = parts.changed(merged, lambda batch: batch.take(~batch.is_filler))
+        merged = cluster.changed(merged, lambda batch: batch.take(~batch.is_filler))
     if arguments.hyp_filter:
-        merged = parts.filtered(merged, arguments.hyp_filter)
+        merged = cluster.filtered(merged, arguments.hyp_filter)
     if arguments.for_sclite:
-        from kaldi_cnerr.pipeline.sclite_input import write_sclite_input
-
         references, *outputs = arguments.for_sclite
         present_only = arguments.mode == "present"
         write_sclite_input(
             merged, DataDir(references), arguments.ref_filter, present_only, *outputs
         )
     elif data:
-        warn_of_missing(data, parts.decoded_keys(merged))
+        warn_of_missing(data, cluster.decoded_keys(merged))
     segments = None if arguments.by_utterance else data
     if arguments.posteriors:
-        plain = parts.changed(merged, parts.with_posteriors)
-        parts.write_merged(plain, arguments.posteriors, segments)
-    print(*parts.write_merged(merged, arguments.output, segments), sep="\n")
+        plain = cluster.changed(merged, cluster.with_posteriors)
+        cluster.write_merged(plain, arguments.posteriors, segments)
+    print(*cluster.write_merged(merged, arguments.output, segments), sep="\n")

@@ -1,14 +1,19 @@
 """Show the package's log on standard error."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_OPTION = re.compile(r"(?<![^\s(])`([a-z_]+)`")
+"""As the rest of the package names one."""
 
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        return f"kaldi-cnerr: {level}{record.getMessage()}"
+        message = _OPTION.sub(lambda name: "--" + name[1].replace("_", "-"), record.getMessage())
+        return f"kaldi-cnerr: {level}{message}"
 
 
 @contextmanager

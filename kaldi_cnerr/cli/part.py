@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from kaldi_cnerr.cli import reading
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.tasks.cluster import write_part
 
 EXAMPLE = "kaldi-cnerr part decode/lat.1.gz --lang lang --posterior --lmwts 9,10,11 -o part.1"
 
@@ -12,8 +13,8 @@ def numbers(text: str) -> list[float]:
 
 
 def configure(parser: ArgumentParser) -> None:
-    reading.add_inputs(parser)
-    reading.add_scorer(parser)
+    common.add_inputs(parser)
+    common.add_predictor(parser)
     for flag, what in ("--lmwts", "LM weights"), ("--wips", "insertion penalties"):
         meaning = f"{what} to sweep, unless the model has its own"
         parser.add_argument(flag, type=numbers, default=[], metavar="A,B,...", help=meaning)
@@ -21,7 +22,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kaldi_cnerr.pipeline.parts import write_part
-
-    scorer, corpus = reading.scorer_of(arguments), reading.corpus_of(arguments)
-    write_part(corpus, scorer, arguments.lmwts, arguments.wips, arguments.output)
+    predictor, corpus = common.predictor_of(arguments), common.corpus_of(arguments)
+    write_part(corpus, predictor, arguments.lmwts, arguments.wips, arguments.output)

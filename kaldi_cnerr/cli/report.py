@@ -5,25 +5,24 @@ With --data, 'text' adds the true errors and figures, and 'wav.scp' adds playbac
 
 from argparse import ArgumentParser, Namespace
 
-from kaldi_cnerr.cli import reading
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.tasks.report import Limits, check_libraries, write_report
 
 EXAMPLE = "kaldi-cnerr report exp/chain/decode_test --lang data/lang --data data/test -o test.html"
 
 
 def configure(parser: ArgumentParser) -> None:
-    reading.add_inputs(parser)
-    reading.add_scorer(parser)
-    reading.add_threshold(parser)
+    common.add_inputs(parser)
+    common.add_predictor(parser)
+    common.add_threshold(parser)
     group = parser.add_argument_group("the page's size", "Figures always cover all the input.")
     group.add_argument(
-        "--max-utterances", type=reading.count, default=1000, metavar="N", help="to show (1000)"
+        "--max-utterances", type=common.count, default=1000, metavar="N", help="to show (1000)"
     )
-    group.add_argument(
-        "--max-words", type=reading.count, default=40000, metavar="N", help="(40000)"
-    )
+    group.add_argument("--max-words", type=common.count, default=40000, metavar="N", help="(40000)")
     group.add_argument(
         "--audio-mb",
-        type=reading.amount,
+        type=common.amount,
         default=20,
         metavar="MB",
         help="room for audio, or 0 (20)",
@@ -32,9 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kaldi_cnerr.pipeline.reporting import Limits, check_libraries, write_report
-
     check_libraries()
     limits = Limits(arguments.max_utterances, arguments.max_words, arguments.audio_mb)
-    scorer, corpus = reading.scorer_of(arguments), reading.corpus_of(arguments)
-    write_report(scorer, corpus, arguments.output, limits, arguments.threshold, arguments.model)
+    predictor, corpus = common.predictor_of(arguments), common.corpus_of(arguments)
+    write_report(predictor, corpus, arguments.output, limits, arguments.threshold, arguments.model)

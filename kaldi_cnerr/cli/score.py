@@ -5,6 +5,9 @@ Several CTMs are set side by side, with intervals from resampling the speakers.
 
 from argparse import ArgumentParser, Namespace
 
+from kaldi_cnerr.tasks.score import compare
+from kaldi_cnerr.writers.scores import scores_as_json, scores_as_table
+
 EXAMPLE = "kaldi-cnerr score test.ctm --ref data/test/text"
 
 
@@ -38,9 +41,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kaldi_cnerr.pipeline.scoring import compare
-    from kaldi_cnerr.writers.scores import scores_as_json, scores_as_table
-
     names = "data", "mode", "case_sensitive", "threshold", "precision", "recall", "by_speaker"
     scores = compare(
         arguments.ctms,

@@ -6,9 +6,13 @@ Its text is the hypothesis. No references are needed. To estimate a WER, and so 
 
 import math
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 
-from kaldi_cnerr.cli import reading
-from kaldi_cnerr.errors import InputError
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.text import legible
+from kaldi_cnerr.tasks.select import SelectOptions, select
+from kaldi_cnerr.writers.table import figure, format_json, format_table
 
 EXAMPLE = (
     "kaldi-cnerr select exp/chain/decode_unsup --lang data/lang --data data/unsup \\\n"
@@ -17,23 +21,23 @@ EXAMPLE = (
 
 
 def configure(parser: ArgumentParser) -> None:
-    reading.add_inputs(parser)
-    reading.add_scorer(parser)
+    common.add_inputs(parser)
+    common.add_predictor(parser)
     group = parser.add_argument_group("what to keep")
     group.add_argument(
-        "--max-wer", type=reading.amount, metavar="%", help="each with at most this estimate"
+        "--max-wer", type=common.amount, metavar="%", help="each with at most this estimate"
     )
     group.add_argument(
-        "--min-wer", type=reading.amount, metavar="%", help="each with at least this estimate"
+        "--min-wer", type=common.amount, metavar="%", help="each with at least this estimate"
     )
-    group.add_argument("--hours", type=reading.amount, help="the most reliable, up to this much")
+    group.add_argument("--hours", type=common.amount, help="the most reliable, up to this much")
     group.add_argument(
         "--least-reliable", action="store_true", help="the reverse, for transcribing"
     )
     group.add_argument("--runs", action="store_true", help="runs of words, not whole utterances")
     group.add_argument(
         "--threshold",
-        type=reading.fraction,
+        type=common.fraction,
         help="a run's words reach this confidence (0.9), or with --least-reliable do not (0.5)",
     )
     group.add_argument("--min-words", type=int, metavar="N", help="in each (3 in a reliable run)")
@@ -42,12 +46,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from dataclasses import asdict
-
-    from kaldi_cnerr.pipeline.selecting import SelectOptions, select
-    from kaldi_cnerr.text import legible
-    from kaldi_cnerr.writers.table import figure, format_json, format_table
-
     limits = arguments.max_wer, arguments.min_wer, arguments.hours
     if limits == (None, None, None) and not arguments.runs:
         raise InputError("select", "has no limit", "Give --max-wer, --min-wer, --hours or --runs")
@@ -56,9 +54,9 @@ def run(arguments: Namespace) -> None:
     options = SelectOptions(
         *limits, arguments.least_reliable, arguments.runs, arguments.threshold, arguments.min_words
     )
-    scorer = reading.scorer_of(arguments)
-    kept, whole = select(reading.corpus_of(arguments), scorer, options, arguments.output)
-    model = legible(scorer.name)
+    predictor = common.predictor_of(arguments)
+    kept, whole = select(common.corpus_of(arguments), predictor, options, arguments.output)
+    model = legible(predictor.name)
     if arguments.json:
         print(format_json({"model": model, "kept": asdict(kept), "whole": asdict(whole)}))
         return
@@ -69,7 +67,7 @@ def run(arguments: Namespace) -> None:
     if math.isnan(whole.wer):
         rows = [row[:-1] for row in rows]
         note = f"Ranked by {model}, which cannot estimate a WER."
-    elif scorer.models:
+    elif predictor.models:
         note = f"Estimated by {model}."
     else:
         note = f"Estimated by {model}: the input's own confidences, which must be calibrated."

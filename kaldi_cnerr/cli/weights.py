@@ -5,21 +5,20 @@ A word's frames get its confidence, and other frames the probability that no wor
 
 from argparse import ArgumentParser, Namespace
 
-from kaldi_cnerr.cli import reading
+from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.tasks.weights import write_weights
 
 EXAMPLE = "kaldi-cnerr weights exp/chain/decode_unsup --lang data/lang --model model -o weights.ark"
 
 
 def configure(parser: ArgumentParser) -> None:
-    reading.add_inputs(parser)
-    reading.add_scorer(parser)
+    common.add_inputs(parser)
+    common.add_predictor(parser)
     parser.add_argument(
         "-o", "--output", required=True, metavar="ARK", help="x.ark, with x.scp; or a wspecifier"
     )
 
 
 def run(arguments: Namespace) -> None:
-    from kaldi_cnerr.pipeline.weighting import write_weights
-
-    scorer = reading.scorer_of(arguments)
-    write_weights(reading.corpus_of(arguments), scorer, arguments.output)
+    predictor = common.predictor_of(arguments)
+    write_weights(common.corpus_of(arguments), predictor, arguments.output)

@@ -4,24 +4,27 @@ from itertools import pairwise
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.features.table import Aids, Table
-from kaldi_cnerr.network import Networks
-from kaldi_cnerr.readers.decode_dir import USUAL_FRAME_SHIFT
-from kaldi_cnerr.readers.matrices import read_matrices
+from kaldi_cnerr.core.columns import Column
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.features.family import Family, Option, OptionValues, Saved
+from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.features.templates import templates_of
+from kaldi_cnerr.kaldi.decode_dir import USUAL_FRAME_SHIFT
 
 MAX_COLUMNS = 200
 _SLACK_SECONDS = 0.1
 
 
-class FrameFeatures:
+class _FrameTable:
     def __init__(self, name: str) -> None:
+        from kaldi_cnerr.kaldi.matrices import read_matrices
+
         self.name, self._matrices, self._width = name, read_matrices(name), 0
 
     def find(self, key: str, duration: float, lattice_shift: float | None) -> tuple[Column, float]:
         """An utterance's matrix and its frame shift: 10 ms, or that of the lattice."""
-        remedy, place = "Give --frame-features a table of the decoded speech", f"utterance {key}"
+        remedy, place = "Give `frame_features` a table of the decoded speech", f"utterance {key}"
         if key not in self._matrices:
             raise InputError(self.name, f"has no utterance {key}", remedy)
         matrix = self._matrices[key]()
@@ -41,33 +44,46 @@ class FrameFeatures:
         raise InputError(self.name, f"has {len(matrix)} frames for {duration:.2f} s", remedy, place)
 
 
-def extract(networks: Networks, aids: Aids) -> Table:
-    if aids.frames is None:
-        return {}
-    if not networks.is_timed:
-        raise InputError(
-            aids.frames.name, "cannot be pooled over words with no times", "Give --times"
-        )
-    times = np.column_stack((networks.start, networks.end))[networks.word_entries]
-    pooled = []
-    for index, (first, stop) in enumerate(pairwise(networks.word_offsets)):
-        if first == stop:
-            continue
-        matrix, shift = aids.frames.find(
-            networks.keys[index], networks.duration[index], networks.frame_shift
-        )
-        begin, end = np.rint(times[first:stop] / shift).astype(int).T
-        begin = begin.clip(0, len(matrix) - 1)
-        end = end.clip(begin + 1, len(matrix))
-        usual = matrix.mean(axis=0, dtype=float)
-        powers = np.stack((matrix - usual, (matrix - usual) ** 2), axis=1)
-        sums = np.concatenate((0 * powers[:1], powers.cumsum(axis=0)))
-        excess, square = ((sums[end] - sums[begin]) / (end - begin)[:, None, None]).swapaxes(0, 1)
-        pooled.append(np.stack((excess + usual, excess, np.sqrt((square - excess**2).clip(0)))))
-    return {
-        f"{name}_{column + 1}_of_{values.shape[1]}": values[:, column]
-        for name, values in zip(
-            ("mean", "excess", "spread"), np.concatenate(pooled, axis=1), strict=True
-        )
-        for column in range(values.shape[1])
-    }
+class FrameFeatures(Family):
+    name = "frames"
+    templates = (*templates_of(name, "*"),)
+    options = (
+        Option(
+            "frame_features", "TABLE", "per-frame features, such as pitch", comes_with_speech=True
+        ),
+    )
+
+    def __init__(self, saved: Saved, options: OptionValues) -> None:
+        super().__init__(saved, options)
+        self._table = _FrameTable(str(options["frame_features"]))
+
+    def extract(self, networks: ConfusionNetworks) -> Table:
+        if not networks.is_timed:
+            raise InputError(
+                self._table.name, "cannot be pooled over words with no times", "Give `times`"
+            )
+        times = np.column_stack((networks.start, networks.end))[networks.word_entries]
+        pooled = []
+        for index, (first, stop) in enumerate(pairwise(networks.word_offsets)):
+            if first == stop:
+                continue
+            matrix, shift = self._table.find(
+                networks.keys[index], networks.duration[index], networks.frame_shift
+            )
+            begin, end = np.rint(times[first:stop] / shift).astype(int).T
+            begin = begin.clip(0, len(matrix) - 1)
+            end = end.clip(begin + 1, len(matrix))
+            usual = matrix.mean(axis=0, dtype=float)
+            powers = np.stack((matrix - usual, (matrix - usual) ** 2), axis=1)
+            sums = np.concatenate((0 * powers[:1], powers.cumsum(axis=0)))
+            excess, square = ((sums[end] - sums[begin]) / (end - begin)[:, None, None]).swapaxes(
+                0, 1
+            )
+            pooled.append(np.stack((excess + usual, excess, np.sqrt((square - excess**2).clip(0)))))
+        return {
+            f"{name}_{column + 1}_of_{values.shape[1]}": values[:, column]
+            for name, values in zip(
+                ("mean", "excess", "spread"), np.concatenate(pooled, axis=1), strict=True
+            )
+            for column in range(values.shape[1])
+        }

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, group_means, ints, offsets_of, owners, spans
-from kaldi_cnerr.features.table import Aids, Table, logit, slot_sums, weighed
-from kaldi_cnerr.network import Networks
-from kaldi_cnerr.scoring.edit_distance import similarities
-from kaldi_cnerr.symbols import symbols
+from kaldi_cnerr.core.columns import Column, group_means, ints, offsets_of, owners, spans
+from kaldi_cnerr.core.edit_distance import similarities
+from kaldi_cnerr.core.hashing import symbols
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.features.family import Family
+from kaldi_cnerr.features.table import Table, logit, slot_sums, weighed
+from kaldi_cnerr.features.templates import WITH_NEIGHBOURS, templates_of
 
 TIMED_PHONES = 10
 """How many of a word's phones `timings` holds."""
@@ -15,31 +17,41 @@ _SHORTEST = 0.0301
 _NEGLIGIBLE = 1e-4
 
 
-def extract(networks: Networks, aids: Aids) -> Table:
-    if (spoken := networks.pronunciations) is None:
-        return {}
-    entries = networks.word_entries
-    counts = np.diff(spoken.offsets)[entries]
-    offsets, phones = offsets_of(counts), spans(spoken.offsets[entries], counts)
-    durations = np.maximum(spoken.duration[phones], 0.005)
-    count = np.log(np.maximum(counts, 1))
+class PhoneFeatures(Family):
+    name = "phones"
+    templates = (
+        *templates_of(name, "duration", WITH_NEIGHBOURS),
+        *templates_of(name, "count hurried rival_similarity agreement count_by_posterior"),
+        *templates_of(name, "most_hurried most_drawn_out mean_stretch"),
+    )
 
-    mass = weighed(networks, "fifth")
-    likely = np.flatnonzero(mass > _NEGLIGIBLE)
-    alike = np.zeros(len(mass))
-    chosen = networks.chosen[networks.entry_slots[likely]]
-    base_phone = ints(np.unique(spoken.names, return_inverse=True)[1])[spoken.phone]
-    alike[likely] = similarities(base_phone, spoken.offsets, chosen, likely)
-    codes = 1 + symbols(spoken.names) % np.uint64(1 << 23)  # Small enough to be exact as float32.
-    return {
-        "count": count,
-        "duration": np.log(np.maximum(group_means(durations, offsets), 0.005)),
-        "hurried": group_means(1.0 * (durations < _SHORTEST), offsets),
-        "rival_similarity": alike[networks.best_rivals],
-        "agreement": logit(slot_sums(networks, mass * alike)),
-        "count_by_posterior": (count - 1) * logit(weighed(networks, "half")[entries]),
-        "timings": _timings(codes[spoken.phone[phones]], np.log(durations), offsets),
-    }
+    def extract(self, networks: ConfusionNetworks) -> Table:
+        if (spoken := networks.pronunciations) is None:
+            return {}
+        entries = networks.word_entries
+        counts = np.diff(spoken.offsets)[entries]
+        offsets, phones = offsets_of(counts), spans(spoken.offsets[entries], counts)
+        durations = np.maximum(spoken.duration[phones], 0.005)
+        count = np.log(np.maximum(counts, 1))
+
+        mass = weighed(networks, "fifth")
+        likely = np.flatnonzero(mass > _NEGLIGIBLE)
+        alike = np.zeros(len(mass))
+        chosen = networks.chosen[networks.entry_slots[likely]]
+        base_phone = ints(np.unique(spoken.names, return_inverse=True)[1])[spoken.phone]
+        alike[likely] = similarities(base_phone, spoken.offsets, chosen, likely)
+        codes = 1 + symbols(spoken.names) % np.uint64(
+            1 << 23
+        )  # Small enough to be exact as float32.
+        return {
+            "count": count,
+            "duration": np.log(np.maximum(group_means(durations, offsets), 0.005)),
+            "hurried": group_means(1.0 * (durations < _SHORTEST), offsets),
+            "rival_similarity": alike[networks.best_rivals],
+            "agreement": logit(slot_sums(networks, mass * alike)),
+            "count_by_posterior": (count - 1) * logit(weighed(networks, "half")[entries]),
+            "timings": _timings(codes[spoken.phone[phones]], np.log(durations), offsets),
+        }
 
 
 def _timings(codes: Column, durations: Column, offsets: Column) -> Column:

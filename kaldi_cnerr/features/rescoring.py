@@ -2,16 +2,21 @@
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, offsets_of, reduce_groups, shifted
+from kaldi_cnerr.core.columns import Column, offsets_of, reduce_groups, shifted
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.features.lm_edits import Edits, LanguageModel
 from kaldi_cnerr.features.table import Table, slot_sums, weighed
-from kaldi_cnerr.language.edits import Edits, LanguageModel
-from kaldi_cnerr.network import Networks
+
+RESCORED = "posterior_acoustic posterior_half mean_gain"
+"""The strongest of the features that `rescore` gives."""
 
 _WORST_GAIN = -15.0
 _FLOOR = 1e-4
 
 
-def rescore(networks: Networks, model: LanguageModel, least_mass: float, most_rivals: int) -> Table:
+def rescore(
+    networks: ConfusionNetworks, model: LanguageModel, least_mass: float, most_rivals: int
+) -> Table:
     """Rivals are tried if their flattened posterior is high enough, the null arc among them."""
     mass = weighed(networks, "fifth")
     rivals, position = _serious_rivals(networks, mass, least_mass, most_rivals)
@@ -37,7 +42,7 @@ def rescore(networks: Networks, model: LanguageModel, least_mass: float, most_ri
 
 
 def _serious_rivals(
-    networks: Networks, mass: Column, least_mass: float, most: int
+    networks: ConfusionNetworks, mass: Column, least_mass: float, most: int
 ) -> tuple[Column, Column]:
     """Their entries, and the word that each stands against."""
     word_of_slot = np.full(len(networks.chosen), -1)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats, Ints, kept_offsets, reduce_groups
-from kaldi_cnerr.network import NULL
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, kept_offsets, reduce_groups
+from kaldi_cnerr.core.networks import NULL
 
 FINAL = -1
 """The target of an arc that stands for a final weight."""

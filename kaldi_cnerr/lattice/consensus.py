@@ -20,7 +20,7 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.columns import Flags, Floats, Ints, ints
+from kaldi_cnerr.core.columns import Flags, Floats, Ints, ints
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.memory import columns_at
 
@@ -46,7 +46,7 @@ ENTRY = np.dtype([("word", np.int32), ("arc", np.int32), ("mass", float), ("peak
 
 @dataclass(frozen=True)
 class Consensus:
-    """Slots and entries as in `Networks`, and the arcs that each entry's mass came from."""
+    """Slots and entries as in `ConfusionNetworks`, and the arcs that gave each its mass."""
 
     slot_offsets: Ints
     entry_offsets: Ints

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaldi_cnerr.columns import group_means
+from kaldi_cnerr.core.columns import group_means
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.paths import best_paths
 

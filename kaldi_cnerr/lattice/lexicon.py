@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from kaldi_cnerr.columns import Flags, Ints
+from kaldi_cnerr.core.columns import Flags, Ints
 
 
 class Place(IntEnum):

@@ -6,9 +6,9 @@ from typing import Any
 import cython
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Ints
+from kaldi_cnerr.core.columns import Column, Ints
 from kaldi_cnerr.lattice.lexicon import Lexicon
-from kaldi_cnerr.lattice.word_spans import WordSpans
+from kaldi_cnerr.lattice.word_alignment import WordSpans
 
 IntView: Any = cython.typedef(cython.int[::1])
 FlagView: Any = cython.typedef(cython.uchar[::1])

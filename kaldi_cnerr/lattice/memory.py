@@ -8,7 +8,7 @@ import numpy as np
 from cython.cimports.cpython.buffer import PyBUF_READ
 from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 
-from kaldi_cnerr.columns import Column
+from kaldi_cnerr.core.columns import Column
 
 
 def columns_at(address: cython.size_t, count: int, layout: Any) -> dict[str, Column]:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Flags, Floats, ints, offsets_of, reduce_groups, spans
+from kaldi_cnerr.core.columns import Flags, Floats, ints, offsets_of, reduce_groups, spans
+from kaldi_cnerr.core.decode_options import DecodeOptions
+from kaldi_cnerr.core.networks import ConfusionNetworks, Pronunciations, Vocabulary
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.consensus import Consensus, credited, find_consensus
 from kaldi_cnerr.lattice.paths import arc_probabilities, best_paths
-from kaldi_cnerr.lattice.word_spans import WordSpans
-from kaldi_cnerr.network import Networks, Pronunciations, Vocabulary
-from kaldi_cnerr.settings import Settings
+from kaldi_cnerr.lattice.word_alignment import WordSpans
 
 RESCALINGS = {
     "half": (0.5, 0.5),
@@ -44,7 +44,9 @@ class WordLattices:
     transition_model: str | None = None
 
 
-def build_networks(source: WordLattices, settings: Settings, with_evidence: bool) -> Networks:
+def build_networks(
+    source: WordLattices, settings: DecodeOptions, with_evidence: bool
+) -> ConfusionNetworks:
     lattices = source.lattices
     costs = lattices.costs(1 / settings.lmwt, 1, settings.wip)
     shares, posteriors = arc_probabilities(lattices, costs)
@@ -59,7 +61,7 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
         fallback = values[consensus.main_arc] if len(values) else total
         return np.divide(total, consensus.posterior, out=fallback, where=has_mass)
 
-    networks = Networks(
+    networks = ConfusionNetworks(
         lattices.keys,
         source.vocabulary,
         lattices.lengths * source.frame_shift,
@@ -71,6 +73,7 @@ def build_networks(source: WordLattices, settings: Settings, with_evidence: bool
         mean(lattices.begin * source.frame_shift),
         mean(lattices.end * source.frame_shift),
         frame_shift=source.frame_shift if source.has_frames else None,
+        options=settings,
         transition_model=source.transition_model,
         times_are_exact=source.spans is not None or bool(source.is_aligned.all()),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, exp, log
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.columns import Flags, Floats
+from kaldi_cnerr.core.columns import Flags, Floats
 from kaldi_cnerr.lattice.arrays import Lattices
 
 IntView: Any = cython.typedef(cython.int[::1])

@@ -8,7 +8,7 @@ import cython
 import numpy as np
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.columns import Flags, Ints
+from kaldi_cnerr.core.columns import Flags, Ints
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.lexicon import Place
 
@@ -23,13 +23,13 @@ Position: Any = cython.struct(phone=cython.int, left_by=cython.int)
 
 
 @dataclass(frozen=True)
-class Transitions:
+class TransitionModel:
     """What each transition-id means. HMM states are Kaldi's transition-states, from 1."""
 
     phone: Ints
-    loops_on: Ints
+    self_loop_state: Ints
     """The HMM state, if the transition is its self-loop; else 0."""
-    leaves_by: Ints
+    final_state: Ints
     """The HMM state, if the transition ends the phone; else 0."""
     may_be_subsampled: bool
     """Whether a phone can pass in one frame, as in chain models."""
@@ -50,7 +50,7 @@ class PhoneStarts:
 
 
 def find_phone_starts(
-    lattices: Lattices, transition_ids: Ints, model: Transitions, places: Ints
+    lattices: Lattices, transition_ids: Ints, model: TransitionModel, places: Ints
 ) -> PhoneStarts:
     """A phone runs to its last transition, and through the self-loops reordered after that."""
     offsets: IntView = lattices.offsets
@@ -61,8 +61,8 @@ def find_phone_starts(
     detail: IntView = lattices.detail
     ids: IntView = transition_ids
     phone_of: IntView = model.phone
-    loops_on: IntView = model.loops_on
-    leaves_by: IntView = model.leaves_by
+    self_loop_state: IntView = model.self_loop_state
+    final_state: IntView = model.final_state
     is_open: FlagView = np.zeros(model.phone.max() + 1, np.uint8)
     goes_on: FlagView = np.zeros_like(is_open)
     if len(places):
@@ -94,10 +94,10 @@ def find_phone_starts(
                 for frame in range(frames[arc]):
                     # Written without branches, which would be mispredicted at every phone.
                     transition = ids[first_id + frame]
-                    is_start: cython.int = (left_by != 0) & (left_by != loops_on[transition])
+                    is_start: cython.int = (left_by != 0) & (left_by != self_loop_state[transition])
                     mismatch |= (phone ^ phone_of[transition]) & (is_start - 1)
                     phone = phone_of[transition]
-                    left_by = (left_by & (is_start - 1)) | leaves_by[transition]
+                    left_by = (left_by & (is_start - 1)) | final_state[transition]
                     start_phone[count], start_frame[count] = phone, first_frame + frame
                     count += is_start
                 positions[target[arc]] = Position(phone, left_by)

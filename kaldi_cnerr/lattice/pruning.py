@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.paths import best_paths
 from kaldi_cnerr.lattice.sorting import sort_lattices
-from kaldi_cnerr.settings import Settings
 
 MOST_SETTINGS = 64
 
 
-def prune(lattices: Lattices, sweep: Sequence[Settings]) -> Lattices:
+def prune(lattices: Lattices, sweep: Sequence[DecodeOptions]) -> Lattices:
     """Keep the arcs of a sorted batch that any setting's beam holds, and mark which do."""
     if all(math.isinf(settings.beam) for settings in sweep):
         return lattices

@@ -8,8 +8,8 @@ import cython
 import numpy as np
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.columns import Ints, reduce_groups
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.columns import Ints, reduce_groups
+from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.lattice.arrays import Lattices
 
 IntView: Any = cython.typedef(cython.int[::1])

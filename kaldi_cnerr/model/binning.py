@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats
+from kaldi_cnerr.core.columns import Column, Flags, Floats
 
 
 def equal_mass_edges(values: Floats, bins: int) -> list[float]:

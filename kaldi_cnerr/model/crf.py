@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats, Ints, shifted
-from kaldi_cnerr.model.chain import forward_backward
-from kaldi_cnerr.model.encoding import CONTEXT, Design, Encoder
-from kaldi_cnerr.model.votes import count_votes
-from kaldi_cnerr.segments import Belief
+from kaldi_cnerr.core.columns import Column, Floats, Ints, shifted
+from kaldi_cnerr.core.error_spans import CrfPosterior
+from kaldi_cnerr.model.encoding import CONTEXT, DesignMatrix, Encoder
+from kaldi_cnerr.model.forward_backward import forward_backward
+from kaldi_cnerr.model.state_scores import state_scores
 
 
 @dataclass(frozen=True)
@@ -20,31 +20,31 @@ class Crf:
     bias: Floats
     transitions: Floats
 
-    def scores(self, design: Design, offsets: Ints) -> Floats:
+    def scores(self, design: DesignMatrix, offsets: Ints) -> Floats:
         """Words by labels."""
-        votes = count_votes(
+        votes = state_scores(
             design.values, design.codes, self.weights.reshape(len(self.weights), -1)
         )
         by_place = zip(np.split(votes, len(CONTEXT)), CONTEXT, strict=True)
         neighbours = (shifted(own.T, offsets, step) for own, step in by_place)
         return sum(neighbours, self.bias)
 
-    def belief(self, design: Design, offsets: Ints) -> Belief:
+    def posterior(self, design: DesignMatrix, offsets: Ints) -> CrfPosterior:
         marginals, messages = forward_backward(
             self.scores(design, offsets), self.transitions, offsets
         )
-        return Belief(marginals, messages, np.exp(self.transitions))
+        return CrfPosterior(marginals, messages, np.exp(self.transitions))
 
-    def probabilities(self, design: Design, offsets: Ints) -> Floats:
+    def probabilities(self, design: DesignMatrix, offsets: Ints) -> Floats:
         """Of "yes", for each word."""
-        return self.belief(design, offsets).probabilities
+        return self.posterior(design, offsets).probabilities
 
     def constant(self, targets: Column) -> "Crf":
         """A two-label CRF of this shape that knows only how often the answer is yes."""
         counts = np.bincount(targets[targets >= 0])
         return Crf(0 * self.weights, np.log(counts), 0 * self.transitions)
 
-    def influences(self, encoder: Encoder, design: Design, offsets: Ints) -> dict[str, float]:
+    def influences(self, encoder: Encoder, design: DesignMatrix, offsets: Ints) -> dict[str, float]:
         """Per feature, greatest first: the standard deviation of what it adds to the log odds."""
         influence = {}
         for index, term in enumerate(encoder.terms):

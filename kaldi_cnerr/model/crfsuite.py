@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 
-from kaldi_cnerr.columns import Column, ints, shifted
+from kaldi_cnerr.core.columns import Column, ints, shifted
 from kaldi_cnerr.model.crf import Crf
-from kaldi_cnerr.model.encoding import CONTEXT, Design, Encoder
+from kaldi_cnerr.model.encoding import CONTEXT, DesignMatrix, Encoder
 
 # CRFsuite has no bias term. A large constant attribute is one, and is barely regularised.
 _BIAS, _BIAS_VALUE = "bias", 5.0
@@ -44,7 +44,7 @@ class Trainer:
         self._gains = by_term[encoder.owner]
         self._names = np.array([b"%d" % index for index in range(self._gains.size)], object)
 
-    def items(self, design: Design, words: Column) -> list[dict[bytes, float]]:
+    def items(self, design: DesignMatrix, words: Column) -> list[dict[bytes, float]]:
         """The attributes of some words of one utterance."""
         real_width, length = design.values.shape
         whole = ints([0, length])
@@ -63,7 +63,7 @@ class Trainer:
         bias = {_BIAS.encode(): _BIAS_VALUE}
         return [dict(islice(pairs, count)) | bias for count in present.sum(axis=1).tolist()]
 
-    def add(self, design: Design, labels: Column, group: int = 0) -> None:
+    def add(self, design: DesignMatrix, labels: Column, group: int = 0) -> None:
         """A word whose label is negative is only context for its neighbours."""
         if not len(words := np.flatnonzero(labels >= 0)):
             return

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, find_sorted
+from kaldi_cnerr.core.columns import Column, find_sorted
 from kaldi_cnerr.features.table import Table
 
 SOURCE = "phones.timings"

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats
+from kaldi_cnerr.core.columns import Column, Flags, Floats
+from kaldi_cnerr.core.hashing import find_symbols
 from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.features.templates import FeatureTemplate
 from kaldi_cnerr.model.binning import equal_mass_edges, mdl_edges
 from kaldi_cnerr.model.durations import DERIVED, SOURCE, PhoneDurations, fit_durations
-from kaldi_cnerr.model.terms import Term
-from kaldi_cnerr.symbols import find_symbols
 
 CONTEXT = (-1, 0, 1)
 UNSEEN = 0
@@ -20,7 +20,7 @@ UNSEEN = 0
 
 
 @dataclass(frozen=True)
-class Curve:
+class PiecewiseLinear:
     """A real feature as a line that may bend: the standardised value, and a hinge at each knot."""
 
     feature: str
@@ -47,7 +47,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Categorical:
     """A feature with an attribute for each of its symbols or, if it is real, for each bin."""
 
     feature: str
@@ -68,7 +68,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignMatrix:
     """Attributes by words."""
 
     values: Floats
@@ -76,16 +76,16 @@ class Design:
     codes: Column
     """A row for each choice: which of the attributes after the real ones is on."""
 
-    def words(self, start: int, stop: int) -> "Design":
-        return Design(self.values[:, start:stop], self.codes[:, start:stop])
+    def words(self, start: int, stop: int) -> "DesignMatrix":
+        return DesignMatrix(self.values[:, start:stop], self.codes[:, start:stop])
 
 
 @dataclass(frozen=True)
 class Encoder:
     """Attributes are numbered: the curves', then `UNSEEN`, then the choices'."""
 
-    curves: list[Curve]
-    choices: list[Choice]
+    curves: list[PiecewiseLinear]
+    choices: list[Categorical]
     durations: PhoneDurations | None = None
 
     @property
@@ -94,7 +94,7 @@ class Encoder:
         return [SOURCE if term.feature in DERIVED else term.feature for term in self.terms]
 
     @property
-    def terms(self) -> list[Curve | Choice]:
+    def terms(self) -> list[PiecewiseLinear | Categorical]:
         return [*self.curves, *self.choices]
 
     @cached_property
@@ -107,7 +107,7 @@ class Encoder:
         owners = np.repeat(np.arange(len(self.terms)), [term.width for term in self.terms])
         return np.insert(owners, self.real_width + UNSEEN, -1)
 
-    def encode(self, table: Table, words: int) -> Design:
+    def encode(self, table: Table, words: int) -> DesignMatrix:
         table = table | (self.durations.derive(table[SOURCE]) if self.durations else {})
         values = np.empty((self.real_width, words))
         codes = np.empty((len(self.choices), words), np.intp)
@@ -120,27 +120,31 @@ class Encoder:
             numbers = choice.numbers(table[choice.feature])
             row[:] = np.where(numbers < 0, UNSEEN, at + numbers)
             at += choice.width
-        return Design(values, codes)
+        return DesignMatrix(values, codes)
 
 
-def fit_encoder(terms: Sequence[Term], table: Table, is_wrong: Flags) -> Encoder:
+def fit_encoder(templates: Sequence[FeatureTemplate], table: Table, is_wrong: Flags) -> Encoder:
     durations = None
-    if SOURCE in table and table[SOURCE].any() and any(term.feature in DERIVED for term in terms):
+    if (
+        SOURCE in table
+        and table[SOURCE].any()
+        and any(term.feature in DERIVED for term in templates)
+    ):
         durations = fit_durations(table[SOURCE])
         table = table | durations.derive(table[SOURCE])
     curves, choices = [], []
-    for term in terms:
+    for term in templates:
         for name in matching(table, term.feature):
             column = table[name]
             if term.bins or column.dtype == np.uint64:
                 known = _fit_choice(term, column, is_wrong)
-                choices.append(Choice(name, list(term.context), term.emphasis, known))
+                choices.append(Categorical(name, list(term.context), term.scale, known))
             elif curve := _fit_curve(term, name, column):
                 curves.append(curve)
     return Encoder(curves, choices, durations)
 
 
-def _fit_choice(term: Term, column: Column, is_wrong: Flags) -> Column:
+def _fit_choice(term: FeatureTemplate, column: Column, is_wrong: Flags) -> Column:
     if term.bins == "mdl":
         return np.array([-np.inf, *mdl_edges(column, is_wrong)])
     if term.bins:
@@ -149,10 +153,10 @@ def _fit_choice(term: Term, column: Column, is_wrong: Flags) -> Column:
     return symbols[counts >= term.min_count]
 
 
-def _fit_curve(term: Term, name: str, values: Floats) -> Curve | None:
+def _fit_curve(term: FeatureTemplate, name: str, values: Floats) -> PiecewiseLinear | None:
     """None for a feature that hardly varies."""
     if ((values == 0) | (values == 1)).all() and values.min() < values.max():
-        return Curve(name, list(term.context), 0, 1, 0, 2 * term.emphasis, [])
+        return PiecewiseLinear(name, list(term.context), 0, 1, 0, 2 * term.scale, [])
     low, high = np.quantile(values, [0.001, 0.999]).tolist()
     if high - low < 1e-9:
         return None
@@ -162,5 +166,5 @@ def _fit_curve(term: Term, name: str, values: Floats) -> Curve | None:
     between = values[(values > low + margin) & (values < high - margin)]
     levels = np.linspace(0, 1, term.hinges + 2)[1:-1]
     knots = np.unique(np.quantile(between, levels)).tolist() if len(between) else []
-    centre, scale = float(values.mean()), term.emphasis / float(values.std())
-    return Curve(name, list(term.context), low, high, centre, scale, knots)
+    centre, scale = float(values.mean()), term.scale / float(values.std())
+    return PiecewiseLinear(name, list(term.context), low, high, centre, scale, knots)

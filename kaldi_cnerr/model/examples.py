@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Ints, offsets_of, spans
-from kaldi_cnerr.errors import FormatError, some
+from kaldi_cnerr.core.columns import Column, Ints, offsets_of, spans
+from kaldi_cnerr.core.errors import FormatError, abbreviate
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.model.folds import balanced_folds, voices
 
@@ -50,7 +50,7 @@ def join(parts: Sequence[Examples]) -> Examples:
     spoken = [part for part in parts if len(part)] or parts
     tables = [part.table.keys() for part in spoken]
     if uneven := sorted(set().union(*tables) - set(tables[0]).intersection(*tables)):
-        raise FormatError(f"only some of the input gives the features {some(uneven)}")
+        raise FormatError(f"only some of the input gives the features {abbreviate(uneven)}")
     return Examples(
         _concatenate([part.table for part in spoken]),
         _concatenate([part.targets for part in spoken]),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column
+from kaldi_cnerr.core.columns import Column
 
 _PERTURBED = re.compile(r"^(?:sp\d(?:\.\d+)?-|rev\d+[-_])+")
 """The prefixes that Kaldi's scripts give to copies at other speeds and in other rooms."""

@@ -1,8 +1,8 @@
-"""Turn a model file of format 1 into one of format 2. `storage` describes the latter."""
+"""Turn a model file of format 1 into one of format 2. `schema` describes the latter."""
 
 from typing import Any
 
-from kaldi_cnerr.columns import Column
+from kaldi_cnerr.core.columns import Column
 
 
 def migrate(old: dict[str, Any], arrays: dict[str, Column]) -> tuple[Any, dict[str, Column]]:
@@ -24,7 +24,7 @@ def migrate(old: dict[str, Any], arrays: dict[str, Column]) -> tuple[Any, dict[s
 
     families: dict[str, Any] = {}
     if listed := aids["listed"]:
-        families["listed"] = pick(listed, "spellings")
+        families["listed"] = pick(listed, "spellings") | {"untaught": []}
         move(listed, "families/listed", "values")
     if ngram := aids["ngram"]:
         families["ngram"] = pick(ngram, "order", "folds_case") | {"has_unk": False}

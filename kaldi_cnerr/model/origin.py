@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Floats
-from kaldi_cnerr.network import Networks
+from kaldi_cnerr.core.columns import Floats
+from kaldi_cnerr.core.networks import ConfusionNetworks
 
 _SHIFT_TOLERANCE = 0.04
 _FEWEST_WORDS, _MANY_WORDS = 5, 200
@@ -50,7 +50,7 @@ class Origin:
     cost_scale: CostScale | None = None
 
     @staticmethod
-    def of(networks: Networks) -> "Origin":
+    def of(networks: ConfusionNetworks) -> "Origin":
         phones = tuple(networks.pronunciations.names) if networks.pronunciations else ()
         return Origin(_kind_of(networks), networks.transition_model, networks.frame_shift, phones)
 
@@ -66,7 +66,7 @@ class Origin:
             return f"frames of {ours:g} s, and this input has frames of {theirs:g} s"
         return None
 
-    def with_own_phone_names(self, networks: Networks) -> Networks:
+    def with_own_phone_names(self, networks: ConfusionNetworks) -> ConfusionNetworks:
         """One lang directory may have a `phones.txt` that another of the same recogniser lacks."""
         spoken = networks.pronunciations
         if spoken is None or not self.transition_model:
@@ -77,7 +77,7 @@ class Origin:
         return replace(networks, pronunciations=replace(spoken, names=names))
 
 
-def word_costs(networks: Networks) -> Floats:
+def word_costs(networks: ConfusionNetworks) -> Floats:
     """A row for each word that has them: its acoustic cost, and its duration."""
     if "acoustic_cost" not in networks.evidence:
         return np.zeros((0, 2))
@@ -86,7 +86,7 @@ def word_costs(networks: Networks) -> Floats:
     return np.column_stack((networks.evidence["acoustic_cost"][entries], seconds))[seconds > 0]
 
 
-def _kind_of(networks: Networks) -> str:
+def _kind_of(networks: ConfusionNetworks) -> str:
     if not networks.has_rivals:
         return "one-best words"
     if not networks.evidence:

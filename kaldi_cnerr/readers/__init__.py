@@ -1,1 +1,1 @@
-"""Readers: a module per format, and the decode, lang and data directories."""
+"""A module for each input format."""

@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kaldi_cnerr.columns import Ints
+from kaldi_cnerr.core.columns import Ints
+from kaldi_cnerr.core.networks import ConfusionNetworks, Vocabulary
+from kaldi_cnerr.kaldi.data_dir import DataDir
+from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.lattice.arrays import Lattices
-from kaldi_cnerr.network import Networks, Vocabulary
-from kaldi_cnerr.readers.data_dir import DataDir
-from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.settings import Settings
-
-WRONG_LANG = "Give --lang the lang or graph directory that made the lattices"
 
 
 @dataclass(frozen=True)
-class Hints:
+class ReaderContext:
     """What the user has said that a file may not."""
 
     lang: Lang | None = None
@@ -41,9 +38,7 @@ class ReadyNetworks:
     """A block from a format that needs no decoding."""
 
     file: str
-    networks: Networks
-    settings: Settings | None = None
-    """Those that it was built with, if the file says."""
+    networks: ConfusionNetworks
     is_in_frames: bool = False
     """Whether its times have yet to be multiplied by the frame shift."""
 

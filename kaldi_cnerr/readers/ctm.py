@@ -1,61 +1,14 @@
 """CTM files: file, channel, start, duration, word, and perhaps a confidence."""
 
 import math
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats, Ints, ints
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.readers.tables import Row, read_text
-from kaldi_cnerr.text import decode
-
-ALTERNATIVE_MARKS = ("<alt_begin>", "<alt>", "<alt_end>")
-"""In any case. Their rows are kept, with NaN for their numbers."""
-
-_Value = TypeVar("_Value", bound=Hashable)
-
-
-@dataclass(frozen=True)
-class Ctm:
-    """The columns are in the order of the file."""
-
-    path: str | Path
-    tracks: list[tuple[str, str]]
-    """Each file and channel."""
-    vocabulary: list[str]
-    track: Ints
-    start: Floats
-    duration: Floats
-    word: Ints
-    confidence: Floats
-    """NaN if the line has none, or has NA or -1."""
-    line: Ints
-
-    @cached_property
-    def middle(self) -> Floats:
-        return self.start + self.duration / 2
-
-    def by_track(self) -> dict[tuple[str, str], Column]:
-        """The rows of each file and channel that are words, in order of time."""
-        rows = np.flatnonzero(~np.isnan(self.start))
-        rows = rows[np.lexsort((self.start[rows], self.track[rows]))]
-        groups = np.split(rows, np.searchsorted(self.track[rows], range(1, len(self.tracks))))
-        return dict(zip(self.tracks, groups, strict=False))
-
-    def error(self, row: int, cause: str, remedy: str) -> InputError:
-        return InputError(self.path, cause, remedy, f"line {self.line[row]}")
-
-
-def coded(values: Iterable[_Value]) -> tuple[list[_Value], Ints]:
-    """The distinct values, as they first appear, and each value's index among them."""
-    ids: dict[_Value, int] = {}
-    codes = ints([ids.setdefault(value, len(ids)) for value in values])
-    return list(ids), codes
+from kaldi_cnerr.core.columns import Column, Floats, coded, ints
+from kaldi_cnerr.core.ctm import ALTERNATIVE_MARKS, Ctm
+from kaldi_cnerr.core.text import decode
+from kaldi_cnerr.kaldi.tables import Row, read_text
 
 
 def read_ctm(path: str | Path) -> Ctm:

@@ -5,10 +5,10 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
-from kaldi_cnerr.errors import InputError, blaming
-from kaldi_cnerr.readers.content import Hints, RawLattices, ReadyNetworks
+from kaldi_cnerr.core.errors import InputError, error_context
+from kaldi_cnerr.kaldi.tables import as_text
+from kaldi_cnerr.readers.content import RawLattices, ReaderContext, ReadyNetworks
 from kaldi_cnerr.readers.kaldi_lattice import read_lattices
-from kaldi_cnerr.readers.tables import as_text
 
 if TYPE_CHECKING:
     from kaldi_cnerr.readers.htk_lattice import WordGraph
@@ -37,24 +37,26 @@ _SIGNATURES = {
 }
 
 
-def read_content(stream: BinaryIO, file: str, hints: Hints) -> Iterator[Content]:
+def read_content(stream: BinaryIO, file: str, context: ReaderContext) -> Iterator[Content]:
     """Readers are imported as they are needed, since start-up is a good part of a job's time."""
     head = stream.read(_HEAD_BYTES)
     text = head.removeprefix(BOM_UTF8)
     if not text.startswith(b"kaldi-cnerr") and b"\0" not in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     kind = next((name for name, start in _SIGNATURES.items() if re.match(start, text)), None)
-    if hints.times and kind != "Kaldi sausages":
-        raise InputError("--times", f"is for Kaldi sausages, which {file} is not", "Leave it out")
-    with blaming(file, f"Check that it is whole, and valid as {kind}"):
+    if context.times and kind != "Kaldi sausages":
+        raise InputError("`times`", f"is for Kaldi sausages, which {file} is not", "Leave it out")
+    with error_context(file, f"Check that it is whole, and valid as {kind}"):
         match kind:
             case "Kaldi lattices":
-                yield from read_lattices(stream, file, head, hints.lang)
+                yield from read_lattices(stream, file, head, context.lang)
             case "Kaldi text lattices":
                 from kaldi_cnerr.readers import spelled_lattice
 
                 if spelled_lattice.has_spelled_labels(head):
-                    yield from spelled_lattice.read_spelled_lattices(stream, file, head, hints.lang)
+                    yield from spelled_lattice.read_spelled_lattices(
+                        stream, file, head, context.lang
+                    )
                 else:
                     yield from read_lattices(stream, file, head)
             case "saved networks":
@@ -64,11 +66,11 @@ def read_content(stream: BinaryIO, file: str, hints: Hints) -> Iterator[Content]
             case "Kaldi sausages":
                 from kaldi_cnerr.readers.kaldi_sausage import read_sausages
 
-                yield from read_sausages(head + stream.read(), file, hints)
+                yield from read_sausages(head + stream.read(), file, context)
             case "CTM":
                 from kaldi_cnerr.readers.one_best import read_one_best
 
-                yield from read_one_best(as_text(head + stream.read(), file), file, hints)
+                yield from read_one_best(as_text(head + stream.read(), file), file, context)
             case None:
                 raise _unknown(head, file)
             case _:

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from kaldi_cnerr.columns import Ints
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.network import NULL
-from kaldi_cnerr.readers.content import WRONG_LANG
+from kaldi_cnerr.core.columns import Ints
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import NULL
+from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG, Lang
+from kaldi_cnerr.kaldi.symbol_table import MISSING, parse_symbol_table
 from kaldi_cnerr.readers.kaldi_arcs import CutShort
-from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.readers.symbol_table import MISSING, parse_symbol_table
 
 
 class SymbolTables:

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from kaldi_cnerr.columns import Floats
-from kaldi_cnerr.errors import FormatError
-from kaldi_cnerr.text import decode
+from kaldi_cnerr.core.columns import Floats
+from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.core.text import decode
 
 _LONG_NAMES = {
     "U": "UTTERANCE",

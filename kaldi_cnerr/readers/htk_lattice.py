@@ -6,16 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats, find_sorted, ints, offsets_of
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.columns import Column, Floats, coded, find_sorted, ints, offsets_of
+from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.core.text import decode
+from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.lattice.arrays import FINAL, Lattices
 from kaldi_cnerr.readers.content import RawLattices, utterance_id
-from kaldi_cnerr.readers.ctm import coded
 from kaldi_cnerr.readers.htk_fields import Section, fields_of, word_of
 from kaldi_cnerr.readers.htk_scores import Scores
-from kaldi_cnerr.readers.lang_dir import Lang
 from kaldi_cnerr.readers.spelling import number_words
-from kaldi_cnerr.text import decode
 
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _SPHINX4_HEADER = {"base": b"1.0001", "start": b"0", "end": b"1"}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from operator import itemgetter
 
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.readers.content import utterance_id
 from kaldi_cnerr.readers.htk_fields import fields_of, word_of
 from kaldi_cnerr.readers.slots import Sausage

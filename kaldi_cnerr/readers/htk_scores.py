@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.columns import Column, Floats
+from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.readers.htk_fields import Section
 
 POCKETSPHINX_SCALE, POCKETSPHINX_LMWT = 20, 9.5

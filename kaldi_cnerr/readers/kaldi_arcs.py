@@ -10,8 +10,8 @@ from cython.cimports.libc.stdlib import strtod
 from cython.cimports.libc.string import memchr, memcpy
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.columns import Ints, ints
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.columns import Ints, ints
+from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.memory import columns_at
 

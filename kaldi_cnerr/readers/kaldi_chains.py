@@ -6,9 +6,9 @@ from typing import Any
 import cython
 import numpy as np
 
-from kaldi_cnerr.columns import Flags, Ints, ints, kept_offsets, spans
+from kaldi_cnerr.core.columns import Flags, Ints, ints, kept_offsets, spans
+from kaldi_cnerr.core.networks import NULL
 from kaldi_cnerr.lattice.arrays import FINAL, Lattices
-from kaldi_cnerr.network import NULL
 
 IntView: Any = cython.typedef(cython.int[::1])
 

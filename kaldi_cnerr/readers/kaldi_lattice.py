@@ -7,15 +7,15 @@ from typing import BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.errors import FormatError, InputError
+from kaldi_cnerr.core.errors import FormatError, InputError
+from kaldi_cnerr.core.text import decode
+from kaldi_cnerr.kaldi.lang_dir import Lang
+from kaldi_cnerr.kaldi.streams import Unreadable
 from kaldi_cnerr.lattice.arrays import FINAL
 from kaldi_cnerr.readers.content import RawLattices
 from kaldi_cnerr.readers.fst_symbols import SymbolTables
 from kaldi_cnerr.readers.kaldi_arcs import ArcParser, CutShort
 from kaldi_cnerr.readers.kaldi_chains import join_chains
-from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.readers.streams import Unreadable
-from kaldi_cnerr.text import decode
 
 BLOCK_BYTES = 2 << 20
 MAX_LATTICE_BYTES = 1 << 30

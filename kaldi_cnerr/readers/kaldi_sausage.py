@@ -8,14 +8,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats, floats, ints, offsets_of, reduce_groups
-from kaldi_cnerr.errors import FormatError, InputError, blaming
-from kaldi_cnerr.network import Networks
-from kaldi_cnerr.readers.content import WRONG_LANG, Hints, ReadyNetworks
+from kaldi_cnerr.core.columns import Column, Floats, floats, ints, offsets_of, reduce_groups
+from kaldi_cnerr.core.errors import FormatError, InputError, error_context
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.text import decode
+from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG
+from kaldi_cnerr.kaldi.specifiers import open_specified, parse_rspecifier
+from kaldi_cnerr.kaldi.streams import Unreadable
+from kaldi_cnerr.readers.content import ReaderContext, ReadyNetworks
 from kaldi_cnerr.readers.slots import MAX_SECONDS, assemble
-from kaldi_cnerr.readers.specifiers import open_specified, parse_rspecifier
-from kaldi_cnerr.readers.streams import Unreadable
-from kaldi_cnerr.text import decode
 
 _KEY = re.compile(rb"(?:\s|\xef\xbb\xbf)*(\S+)[ \t]*(\0B)?")
 _SLOTS = re.compile(rb"(?:\s*\[[^][]*\])*\s*")
@@ -25,25 +26,34 @@ _REWRITE = "Write it again with lattice-mbr-decode"
 Value = TypeVar("Value")
 
 
-def read_sausages(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetworks]:
-    if hints.lang is None:
+def read_sausages(data: bytes, file: str, context: ReaderContext) -> Iterator[ReadyNetworks]:
+    if context.lang is None:
         raise InputError(file, "its words are integer ids", WRONG_LANG)
-    times = _read_times(str(hints.times)) if hints.times else None
-    with blaming(file, _REWRITE):
+    times = _read_times(str(context.times)) if context.times else None
+    with error_context(file, _REWRITE):
         for batch in _batches(data, file):
             keys = [key for key, _ in batch]
             word, posterior = np.concatenate([pairs for _, (_, pairs) in batch]).T
-            if (is_unknown := ~hints.lang.has(word)).any():
-                cause = f"word id {word[is_unknown.argmax()]:g} is not in {hints.lang.path}"
+            if (is_unknown := ~context.lang.has(word)).any():
+                cause = f"word id {word[is_unknown.argmax()]:g} is not in {context.lang.path}"
                 raise InputError(file, cause, WRONG_LANG)
             offsets = offsets_of([len(sizes) for _, (sizes, _) in batch])
             sizes = ints([size for _, (sizes, _) in batch for size in sizes])
             unknown = np.full(len(word), np.nan)
             networks = assemble(
-                keys, hints.lang.vocabulary, offsets, sizes, ints(word), posterior, unknown, unknown
+                keys,
+                context.lang.vocabulary,
+                offsets,
+                sizes,
+                ints(word),
+                posterior,
+                unknown,
+                unknown,
             )
             if times is not None:
-                with blaming(hints.times, "Give --times the archive written with the sausages"):
+                with error_context(
+                    context.times, "Give `times` the archive written with the sausages"
+                ):
                     networks = _timed(networks, times)
             yield ReadyNetworks(file, networks, is_in_frames=times is not None)
 
@@ -119,7 +129,10 @@ def _text_slots(line: bytes) -> tuple[list[int], Floats]:
 def _read_times(name: str) -> dict[str, Floats]:
     if (rspecifier := parse_rspecifier(name)) and rspecifier.is_script:
         raise InputError(name, "times cannot be read through a script file", "Give their archive")
-    with open_specified(name) as stream, blaming(name, "Give --times the times of the sausages"):
+    with (
+        open_specified(name) as stream,
+        error_context(name, "Give `times` the times of the sausages"),
+    ):
         return dict(
             _entries(
                 stream.read(),
@@ -131,7 +144,7 @@ def _read_times(name: str) -> dict[str, Floats]:
         )
 
 
-def _timed(networks: Networks, times: dict[str, Floats]) -> Networks:
+def _timed(networks: ConfusionNetworks, times: dict[str, Floats]) -> ConfusionNetworks:
     """There is a pair of times for each slot or, with `--one-best-times`, for each word."""
     by_slot = np.zeros((len(networks.chosen), 2))
     for index, key in enumerate(networks.keys):

@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Iterator
 
-from kaldi_cnerr.errors import InputError, some
+from kaldi_cnerr.core.errors import InputError, abbreviate
+from kaldi_cnerr.core.text import encode
+from kaldi_cnerr.kaldi.lang_dir import Lang
+from kaldi_cnerr.kaldi.specifiers import ScriptLine, parse_script
+from kaldi_cnerr.kaldi.streams import Unreadable, open_kaldi
 from kaldi_cnerr.readers.content import RawLattices
 from kaldi_cnerr.readers.fst_symbols import SymbolTables
 from kaldi_cnerr.readers.kaldi_lattice import BLOCK_BYTES, FST_MAGIC, parse_block
-from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.readers.specifiers import ScriptLine, parse_script
-from kaldi_cnerr.readers.streams import Unreadable, open_kaldi
-from kaldi_cnerr.text import encode
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def read_script(file: str, lang: Lang | None, is_permissive: bool) -> Iterator[R
     if skipped:
         logger.warning(
             f"{file}: skipped {len(skipped):,} of {len(lines):,} lattices, as 'p' allows: "
-            f"{some(list(skipped))}. {next(iter(skipped.values()))}"
+            f"{abbreviate(list(skipped))}. {next(iter(skipped.values()))}"
         )
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import offsets_of
-from kaldi_cnerr.errors import blaming, counted, some
-from kaldi_cnerr.readers.content import Hints, ReadyNetworks
-from kaldi_cnerr.readers.ctm import Ctm, parse_ctm
-from kaldi_cnerr.readers.data_dir import DataDir
+from kaldi_cnerr.core.columns import offsets_of
+from kaldi_cnerr.core.ctm import Ctm
+from kaldi_cnerr.core.errors import abbreviate, counted, error_context
+from kaldi_cnerr.kaldi.data_dir import DataDir
+from kaldi_cnerr.readers.content import ReaderContext, ReadyNetworks
+from kaldi_cnerr.readers.ctm import parse_ctm
 from kaldi_cnerr.readers.slots import one_best
 from kaldi_cnerr.readers.spelling import holds_word, number_words, spelled_out
 from kaldi_cnerr.scoring.sharing import Share, share_out
@@ -20,17 +21,17 @@ logger = logging.getLogger(__name__)
 _WORDS_AT_ONCE = 20_000
 
 
-def read_one_best(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetworks]:
-    ctm = spelled_out(parse_ctm(data, file), hints.lang)
+def read_one_best(data: bytes, file: str, context: ReaderContext) -> Iterator[ReadyNetworks]:
+    ctm = spelled_out(parse_ctm(data, file), context.lang)
     for row in np.flatnonzero(np.isnan(ctm.start))[:1]:
         raise ctm.error(row, "has alternatives", "Give a CTM with one word at a time")
     is_word = holds_word(ctm)
     if 0 < (unrated := np.isnan(ctm.confidence) & is_word).sum() < is_word.sum():
         raise ctm.error(int(unrated.argmax()), "has no confidence, as other lines do", "Add one")
-    ids, vocabulary = number_words(ctm.vocabulary, hints.lang)
+    ids, vocabulary = number_words(ctm.vocabulary, context.lang)
     utterances = [
         (key, share.rows[is_word[share.rows]], share.origin, share.track)
-        for key, share in _utterances(ctm, hints.data).items()
+        for key, share in _utterances(ctm, context.data).items()
     ]
     batch_of = offsets_of([len(rows) for _, rows, _, _ in utterances])[:-1] // _WORDS_AT_ONCE
     strays: list[int] = []
@@ -41,14 +42,14 @@ def read_one_best(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetwork
         rows, sizes = np.concatenate(groups), list(map(len, groups))
         start = ctm.start[rows] - np.repeat(origins, sizes)
         columns = ids[ctm.word[rows]], ctm.confidence[rows], start, start + ctm.duration[rows]
-        with blaming(file, "Correct the CTM"):
+        with error_context(file, "Correct the CTM"):
             networks = one_best(
                 list(keys), vocabulary, offsets_of(sizes), *columns, np.repeat(origins, sizes)
             )
         known = {key: track for key, track in zip(keys, tracks, strict=True) if track}
         networks = replace(networks, tracks=known)
-        if hints.data:
-            lengths = map(hints.data.durations.get, keys, networks.duration.tolist())
+        if context.data:
+            lengths = map(context.data.durations.get, keys, networks.duration.tolist())
             networks = replace(networks, duration=np.fromiter(lengths, float))
             middle = start + ctm.duration[rows] / 2
             strays += ctm.line[
@@ -58,17 +59,17 @@ def read_one_best(data: bytes, file: str, hints: Hints) -> Iterator[ReadyNetwork
     if strays:
         logger.warning(
             f"{file}: {counted(len(strays), 'word')} outside the data's utterances, each given to "
-            f"the next one or the last; see line {some(sorted(strays))}"
+            f"the next one or the last; see line {abbreviate(sorted(strays))}"
         )
 
 
 def _utterances(ctm: Ctm, data: DataDir | None) -> dict[str, Share]:
     def reference_of(key: str) -> list[str]:
-        return data.references.get(key, []) if data and (data.path / "text").exists() else []
+        return data.references.get(key, []) if data and (data.text_path).exists() else []
 
     segments, ids = (data.segments, data.speakers) if data else ({}, {})
     shares, unknown = share_out(ctm, segments, ids, reference_of)
     for (file, channel), rows in unknown.items():
         cause = f"segments has no utterance {file}, nor such a file with channel {channel}"
-        raise ctm.error(rows[0], cause, "Give --data the directory that was decoded")
+        raise ctm.error(rows[0], cause, "Give `data` the directory that was decoded")
     return shares

@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from kaldi_cnerr.columns import Column
-from kaldi_cnerr.container import read_containers
-from kaldi_cnerr.errors import blaming
-from kaldi_cnerr.network import Networks, Pronunciations, Vocabulary
+from kaldi_cnerr.core.columns import Column
+from kaldi_cnerr.core.container import read_containers
+from kaldi_cnerr.core.decode_options import DecodeOptions
+from kaldi_cnerr.core.errors import error_context
+from kaldi_cnerr.core.networks import ConfusionNetworks, Pronunciations, Vocabulary
 from kaldi_cnerr.readers.content import ReadyNetworks
-from kaldi_cnerr.settings import Settings
 
 KIND, VERSION = "kaldi-cnerr-networks", 1
 
 
 def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[ReadyNetworks]:
-    with blaming(file, "Convert the lattices again"):
+    with error_context(file, "Convert the lattices again"):
         for meta, arrays in read_containers(stream, KIND, VERSION, head):
             spoken = _section(arrays, "phones.")
-            networks = Networks(
+            networks = ConfusionNetworks(
                 meta["keys"],
                 Vocabulary(meta["spellings"], meta["fillers"]),
                 frame_shift=meta["frame_shift"],
+                options=meta["settings"] and DecodeOptions(**meta["settings"]),
                 transition_model=meta.get("transition_model"),
                 tracks={key: (file, channel) for key, (file, channel) in meta["tracks"].items()},
                 has_rivals=meta["has_rivals"],
@@ -29,7 +30,7 @@ def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[Re
                 pronunciations=Pronunciations(meta["phones"], **spoken) if spoken else None,
                 **_section(arrays, "networks."),
             )
-            yield ReadyNetworks(file, networks, meta["settings"] and Settings(**meta["settings"]))
+            yield ReadyNetworks(file, networks)
 
 
 def _section(arrays: dict[str, Column], prefix: str) -> dict[str, Any]:

@@ -1,11 +1,11 @@
-"""Make `Networks` of slots as files list them: in any order, perhaps with no null or two."""
+"""Make networks of slots as files list them: in any order, perhaps with no null or two."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from kaldi_cnerr.columns import (
+from kaldi_cnerr.core.columns import (
     Column,
     Floats,
     Ints,
@@ -15,9 +15,9 @@ from kaldi_cnerr.columns import (
     offsets_of,
     reduce_groups,
 )
-from kaldi_cnerr.errors import FormatError
-from kaldi_cnerr.network import NULL, Networks, Vocabulary
-from kaldi_cnerr.readers.lang_dir import Lang
+from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Vocabulary
+from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.readers.spelling import number_words
 
 MAX_SECONDS = 1e7
@@ -44,7 +44,7 @@ class Sausage:
         self.entries += entries
 
 
-def from_sausages(sausages: Sequence[Sausage], lang: Lang | None) -> Networks:
+def from_sausages(sausages: Sequence[Sausage], lang: Lang | None) -> ConfusionNetworks:
     entries = [entry for sausage in sausages for entry in sausage.entries]
     word, vocabulary = number_words((entry[0] for entry in entries), lang)
     keys = [sausage.key for sausage in sausages]
@@ -65,7 +65,7 @@ def assemble(
     posterior: Floats,
     start: Floats,
     end: Floats,
-) -> Networks:
+) -> ConfusionNetworks:
     """A word that stands twice in a slot gets both masses, and the times of the greater."""
     slots = np.arange(len(sizes))
     slot = np.repeat(slots, sizes)
@@ -101,7 +101,7 @@ def assemble(
     duration = reduce_groups(np.maximum, ends, slot_offsets)
     is_timed = not np.isnan(duration).any()
     columns = ints(word[kept]), mass, start, end
-    return Networks(
+    return ConfusionNetworks(
         keys,
         vocabulary,
         duration,
@@ -122,7 +122,7 @@ def one_best(
     start: Floats,
     end: Floats,
     origin: Column | float = 0,
-) -> Networks:
+) -> ConfusionNetworks:
     """A slot for each word, however low its confidence, which may be NaN.
 
     Times count from `origin`, the start of the word's segment, which the word may precede.
@@ -138,7 +138,7 @@ def one_best(
             cause, f"utterance {keys[np.searchsorted(offsets, at, side='right') - 1]}"
         )
     confidence, entry_offsets = confidence.clip(0, 1), 2 * np.arange(len(word) + 1, dtype=np.int32)
-    return Networks(
+    return ConfusionNetworks(
         keys,
         vocabulary,
         reduce_groups(np.maximum, end, offsets),

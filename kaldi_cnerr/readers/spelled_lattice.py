@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO, cast
 
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.network import Vocabulary
-from kaldi_cnerr.readers.content import WRONG_LANG, RawLattices
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import Vocabulary
+from kaldi_cnerr.core.text import decode
+from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG, Lang
+from kaldi_cnerr.readers.content import RawLattices
 from kaldi_cnerr.readers.kaldi_lattice import read_lattices
-from kaldi_cnerr.readers.lang_dir import Lang
-from kaldi_cnerr.text import decode
 
 # Two states; a transition-id, if a label that is no weight follows it; then the label.
 _LABEL = re.compile(rb"^([ \t]*\d+[ \t]+\d+[ \t]+(?:\d+[ \t]+(?=[^\s,]+\s))?)(\S+)", re.MULTILINE)

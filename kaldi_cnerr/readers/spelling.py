@@ -1,17 +1,19 @@
 """Word ids for formats that spell their words out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from kaldi_cnerr.columns import Flags, Ints, ints
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.network import NULL, Vocabulary
-from kaldi_cnerr.readers.content import WRONG_LANG
-from kaldi_cnerr.readers.ctm import Ctm
-from kaldi_cnerr.readers.lang_dir import Lang
+from kaldi_cnerr.core.columns import Flags, Ints, ints
+from kaldi_cnerr.core.ctm import Ctm
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import NULL, Vocabulary
+from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG, Lang
+from kaldi_cnerr.scoring.case import tells_case_apart
 
 NOT_WORDS = frozenset(
     [
@@ -38,12 +40,27 @@ def number_words(words: Iterable[str], lang: Lang | None) -> tuple[Ints, Vocabul
     ids = dict.fromkeys(NOT_WORDS, NULL)
 
     def add(word: str) -> int:
-        return ids.setdefault(word, vocabulary.add(lang.respell(word) if lang else word))
+        return ids.setdefault(
+            word, vocabulary.add(_respell(word, lang.vocabulary) if lang else word)
+        )
 
     numbered = ints([ids[word] if word in ids else add(word) for word in words])
     noises = lang.vocabulary.fillers if lang else filter(_NOISE.fullmatch, vocabulary.spellings)
     vocabulary.fillers = frozenset(noises)
     return numbered, vocabulary
+
+
+def _respell(word: str, known: Vocabulary) -> str:
+    return word if word in known.ids else _by_lower_case(known).get(word.lower(), word)
+
+
+@lru_cache(maxsize=4)
+def _by_lower_case(known: Vocabulary) -> dict[str, str]:
+    """Without the spellings that differ only by case, which no other can be taken for."""
+    if tells_case_apart(known.ids):
+        return {}
+    counts = Counter(word.lower() for word in known.ids)
+    return {word.lower(): word for word in known.ids if counts[word.lower()] == 1}
 
 
 def spelled_out(ctm: Ctm, lang: Lang | None) -> Ctm:

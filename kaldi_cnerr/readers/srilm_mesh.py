@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.kaldi.tables import Row, parse_rows
 from kaldi_cnerr.readers.content import utterance_id
 from kaldi_cnerr.readers.slots import Sausage
-from kaldi_cnerr.readers.tables import Row, parse_rows
 
 logger = logging.getLogger(__name__)
 

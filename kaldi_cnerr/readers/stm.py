@@ -5,13 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kaldi_cnerr.errors import counted, some
-from kaldi_cnerr.readers.tables import Row
+from kaldi_cnerr.core.errors import abbreviate, counted
+from kaldi_cnerr.kaldi.tables import Row
+from kaldi_cnerr.scoring.sentences import BRACE_MARKS
 
 logger = logging.getLogger(__name__)
-
-BRACE_MARKS = ("{ ", "/ ", "} ")
-"""Around and between alternatives. The space sets them apart from any word."""
 
 _TIME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _IGNORED = re.compile("IGNORE_TIME_SEGMENT_IN_SCORING|IGNORETIMESEGMENTINSCORING", re.IGNORECASE)
@@ -73,7 +71,7 @@ def parse_stm(rows: Sequence[Row]) -> list[StmSegment]:
     if unclosed:
         logger.warning(
             f"{rows[0].file}: a {{ is never closed on {counted(len(unclosed), 'line')} "
-            f"({some(unclosed)}); as in sclite, the words from there on are left out"
+            f"({abbreviate(unclosed)}); as in sclite, the words from there on are left out"
         )
     return segments
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.core.text import decode, encode
 from kaldi_cnerr.readers.content import utterance_id
 from kaldi_cnerr.readers.slots import Sausage
-from kaldi_cnerr.text import decode, encode
 
 
 def read_vosk(data: bytes, file: str) -> Iterator[Sausage]:

@@ -13,10 +13,10 @@ import numpy as np
 from cython.cimports.libc.string import memcmp
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.columns import Column, Flags, Ints
-from kaldi_cnerr.errors import FormatError
+from kaldi_cnerr.core.columns import Column, Flags, Ints
+from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.scoring import sentences
-from kaldi_cnerr.scoring.sentences import Sentences, Vocabulary
+from kaldi_cnerr.scoring.sentences import MatchRules, Sentences
 
 IntView: Any = cython.typedef(cython.int[::1])
 ByteView: Any = cython.typedef(cython.uchar[::1])
@@ -92,7 +92,7 @@ class _Aligner:
     rows: vector[vector[cython.double]]
     prices: vector[cython.double]
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: MatchRules) -> None:
         self.reference, self.hypothesis = _Steps(), _Steps()
         self.key, self.kind, self.skip_cost = vocabulary.key, vocabulary.kind, vocabulary.skip_cost
         self.letters, self.letter_offsets = vocabulary.letters, vocabulary.letter_offsets
@@ -240,7 +240,7 @@ def _distinct(words: Any) -> tuple[Column, Ints]:
 def align(
     references: Sentences,
     hypotheses: Sentences,
-    vocabulary: Vocabulary,
+    vocabulary: MatchRules,
     tie_break: Callable[[Column, Column], Ints] | None = None,
 ) -> tuple[Ints, Flags, Flags]:
     """Each hypothesis token's partner and whether they match; and which references are deleted.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from unicodedata import normalize
 
-from kaldi_cnerr.text import decode, encode, is_utf8
+from kaldi_cnerr.core.text import decode, encode, is_utf8
 
 _MARKER = re.compile(r"<.*>|\[.*\]|\+.*\+|\*.*\*|[!%#].*|sil|unk|spn|nsn", re.IGNORECASE)
 """Recipes spell these in either case, and often in both."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, ints, offsets_of
-from kaldi_cnerr.errors import blaming
+from kaldi_cnerr.core.columns import Column, Flags, Ints, ints, offsets_of
+from kaldi_cnerr.core.edit_distance import similarities
+from kaldi_cnerr.core.errors import error_context
 from kaldi_cnerr.scoring.align import align
-from kaldi_cnerr.scoring.edit_distance import similarities
 from kaldi_cnerr.scoring.sentences import Sentences, plain_vocabulary
 
 TOO_LONG = "Cut it into shorter segments"
@@ -46,7 +46,7 @@ def label(
     reference, hypothesis = coded(references), coded(hypotheses)
     words = list(ids)
     tie_break = _spelling_distances(words) if by_spelling and words else None
-    with blaming("the references", TOO_LONG):
+    with error_context("the references", TOO_LONG):
         partner, is_match, _ = align(reference, hypothesis, plain_vocabulary(words), tie_break)
     return Labels(~is_match, partner, reference.offsets)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Floats
+from kaldi_cnerr.core.columns import Column, Flags, Floats
 
 CALIBRATION_BINS = 10
 _CLIP = 1e-7

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats
-from kaldi_cnerr.errors import FormatError
-from kaldi_cnerr.readers.ctm import Ctm
+from kaldi_cnerr.core.columns import Column, Floats
+from kaldi_cnerr.core.ctm import Ctm
+from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.scoring.case import comparable
 
 MAX_AT_ONCE = 20

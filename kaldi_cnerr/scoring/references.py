@@ -4,15 +4,9 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from kaldi_cnerr.columns import Flags, Floats, Ints, ints, offsets_of
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.readers.ctm import coded
-from kaldi_cnerr.readers.data_dir import DataDir, Segment, read_references
-from kaldi_cnerr.readers.stm import BRACE_MARKS, is_stm, parse_stm
-from kaldi_cnerr.readers.tables import read_rows
-from kaldi_cnerr.scoring.sentences import CLOSE, OPEN, OR, Sentences
+from kaldi_cnerr.core.columns import Flags, Floats, Ints, coded, ints, offsets_of
+from kaldi_cnerr.kaldi.data_dir import DataDir, Segment
+from kaldi_cnerr.scoring.sentences import BRACE_MARKS, CLOSE, OPEN, OR, Sentences
 
 
 @dataclass(frozen=True)
@@ -40,33 +34,15 @@ class StmReferences(References):
     is_ignored: Flags
 
 
-def load_references(ref: str | Path | None, data: DataDir | None) -> References:
-    """`ref` is told to be a `text` or an STM by its content. Without it, the data's `text`."""
-    if ref is None:
-        if data is None:
-            raise InputError("score", "there are no references", "Give --ref or --data")
-        return _from_text(data.path / "text", data.references, data)
-    rows = list(read_rows(ref))
-    if not is_stm(rows):
-        return _from_text(ref, read_references(ref, rows), data)
-    segments = parse_stm(rows)
-    return StmReferences(
-        ref,
-        *_coded([segment.words for segment in segments]),
-        [segment.speaker for segment in segments],
-        [(segment.file, segment.channel) for segment in segments],
-        np.array([segment.end for segment in segments]),
-        np.array([segment.is_ignored for segment in segments]),
-    )
-
-
-def _from_text(path: str | Path, text: dict[str, list[str]], data: DataDir | None) -> References:
+def text_references(
+    path: str | Path, text: dict[str, list[str]], data: DataDir | None
+) -> References:
     speakers, segments = (data.speakers, data.segments) if data else ({}, {})
     names = [speakers.get(key, key) for key in text]
-    return TextReferences(path, *_coded(list(text.values())), names, list(text), segments)
+    return TextReferences(path, *code_sentences(list(text.values())), names, list(text), segments)
 
 
-def _coded(sentences: list[list[str]]) -> tuple[list[str], Sentences]:
+def code_sentences(sentences: list[list[str]]) -> tuple[list[str], Sentences]:
     vocabulary, words = coded(chain.from_iterable(sentences))
     tokens = token_table(vocabulary, BRACE_MARKS)[words]
     return vocabulary, Sentences(tokens, offsets_of([*map(len, sentences)]))

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats, Ints, ints, offsets_of, spans
-from kaldi_cnerr.text import encode
+from kaldi_cnerr.core.columns import Column, Floats, Ints, ints, offsets_of, spans
+from kaldi_cnerr.core.text import encode
 
 OPEN, OR, CLOSE = -1, -2, -3
 """The tokens around and between alternatives. No alternative is empty."""
+
+BRACE_MARKS = ("{ ", "/ ", "} ")
+"""Around and between alternatives. The space sets them apart from any word."""
 
 NULL_WORD, OPTIONAL, FRAGMENT = 1, 2, 4
 """The bits of a word's kind: `@`, `(word)` and `wor-`."""
@@ -30,7 +33,7 @@ class Sentences:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class MatchRules:
     key: Ints
     """The same for words that are spelled the same."""
     kind: Ints
@@ -40,11 +43,11 @@ class Vocabulary:
     letter_offsets: Ints
 
 
-def plain_vocabulary(words: Sequence[str]) -> Vocabulary:
+def plain_vocabulary(words: Sequence[str]) -> MatchRules:
     return _vocabulary(words, [0] * len(words))
 
 
-def marked_vocabulary(words: Sequence[str]) -> Vocabulary:
+def marked_vocabulary(words: Sequence[str]) -> MatchRules:
     """Words as `sclite -F -D` reads them."""
     parsed = [_unmarked(word) for word in words]
     return _vocabulary([spelling for spelling, _ in parsed], [kind for _, kind in parsed])
@@ -60,10 +63,10 @@ def _unmarked(word: str) -> tuple[str, int]:
     return word, NULL_WORD if word == "@" else FRAGMENT * ("-" in (word[:1], word[-1:]))
 
 
-def _vocabulary(spellings: Sequence[str], kinds: Sequence[int]) -> Vocabulary:
+def _vocabulary(spellings: Sequence[str], kinds: Sequence[int]) -> MatchRules:
     keys: dict[str, int] = {}
     key, kind = ints([keys.setdefault(word, len(keys)) for word in spellings]), ints(kinds)
     skip_cost = np.select([kind & NULL_WORD > 0, kind & OPTIONAL > 0], [np.float32(0.001), 2], 3)
     encoded = list(map(encode, spellings))
     letters = np.frombuffer(bytearray().join(encoded), np.uint8)
-    return Vocabulary(key, kind, skip_cost.astype(float), letters, offsets_of([*map(len, encoded)]))
+    return MatchRules(key, kind, skip_cost.astype(float), letters, offsets_of([*map(len, encoded)]))

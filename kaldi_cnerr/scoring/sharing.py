@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Floats
-from kaldi_cnerr.errors import blaming
-from kaldi_cnerr.readers.ctm import Ctm
-from kaldi_cnerr.readers.data_dir import Segment, channel_number
+from kaldi_cnerr.core.columns import Column, Floats
+from kaldi_cnerr.core.ctm import Ctm
+from kaldi_cnerr.core.errors import error_context
+from kaldi_cnerr.kaldi.data_dir import Segment, channel_number
 from kaldi_cnerr.scoring.overlaps import holders_of, settle
 
 Track: TypeAlias = tuple[str, str]
@@ -151,7 +151,7 @@ def _cut(
     if (starts[1:] >= ends[:-1]).all():
         place = segments_of(np.maximum.accumulate(middle), ends)  # sclite never goes back.
     else:
-        with blaming(ctm.path, "Give a CTM by utterance"):
+        with error_context(ctm.path, "Give a CTM by utterance"):
             holders = holders_of(middle, segments_of(middle, ends), starts, ends)
         if reference_of is None:
             words = np.repeat(words, list(map(len, holders)))

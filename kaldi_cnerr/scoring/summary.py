@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column
-from kaldi_cnerr.scoring.judge import Judgement
+from kaldi_cnerr.core.columns import Column
 from kaldi_cnerr.scoring.metrics import Tally, ratio, wer
-from kaldi_cnerr.scoring.segment_figures import SegmentFigures
+from kaldi_cnerr.scoring.scored_alignment import ScoredAlignment
+from kaldi_cnerr.scoring.span_metrics import SegmentFigures
 
 RESAMPLES = 1000
 _RESAMPLED = ("wer", "nce", "cer", "ap_err")
@@ -83,14 +83,14 @@ def _nce(counts: Column, tally: Tally) -> float:
     return tally.nce(np.array([counts[0], counts[1] + counts[3]]))
 
 
-def tally_of(judged: Judgement, words: Column | slice = slice(None)) -> Tally:
+def tally_of(judged: ScoredAlignment, words: Column | slice = slice(None)) -> Tally:
     """Empty unless every word has a confidence: figures of only some would mislead."""
     confidence, is_wrong = judged.confidence[words], judged.is_wrong[words]
     known = slice(0 if np.isnan(confidence).any() else None)
     return Tally.of(confidence[known], is_wrong[known])
 
 
-def score_of(judged: Judgement, threshold: float, by_speaker: bool) -> Score:
+def score_of(judged: ScoredAlignment, threshold: float, by_speaker: bool) -> Score:
     def of(counts: Column, words: Column | slice) -> Score:
         is_wrong = judged.is_wrong[words]
         accept_all = 100 * ratio(is_wrong.sum(), len(is_wrong))
@@ -105,7 +105,7 @@ def score_of(judged: Judgement, threshold: float, by_speaker: bool) -> Score:
     return replace(total, by_speaker=dict(zip(judged.speakers, scores, strict=False)))
 
 
-def with_intervals(scores: list[Score], judgements: list[Judgement]) -> list[Score]:
+def with_intervals(scores: list[Score], judgements: list[ScoredAlignment]) -> list[Score]:
     """Every CTM is scored on the same draws of speakers, so that differences are paired."""
     speakers = sorted({speaker for judged in judgements for speaker in judged.speakers})
     if len(speakers) < 2:
@@ -124,7 +124,7 @@ def with_intervals(scores: list[Score], judgements: list[Judgement]) -> list[Sco
     ]
 
 
-def _resample(judged: Judgement, threshold: float, speakers: list[str]) -> Column:
+def _resample(judged: ScoredAlignment, threshold: float, speakers: list[str]) -> Column:
     """Draws by `_RESAMPLED`."""
     generator = np.random.default_rng(0)
     own = np.searchsorted(speakers, judged.speakers)

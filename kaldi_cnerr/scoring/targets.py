@@ -7,16 +7,17 @@ from typing import Literal
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, Flags, Ints, offsets_of, owners, reduce_groups, shifted
+from kaldi_cnerr.core.columns import Column, Flags, Ints, offsets_of, owners, reduce_groups, shifted
 from kaldi_cnerr.scoring.labels import label
 
 Labelling = Literal["sclite", "allauzen"]
 
+_HESITATION = re.compile(r"\W*(hes(itation)?|fw|u+[hm]+|e+rm?|h?m{2,}|hm|h?euh?|ähm?)\W*", re.I)
 _COMPOUND_PART = re.compile(r"[^-_']+'?")
 
 
 @dataclass(frozen=True)
-class Truth:
+class WordLabels:
     """Per hypothesis word, unless it says otherwise."""
 
     is_scored: Flags
@@ -33,7 +34,7 @@ class Truth:
     errors: int
     """Wrong and deleted words, in all."""
 
-    def of_units(self, sizes: Ints) -> "Truth":
+    def of_units(self, sizes: Ints) -> "WordLabels":
         """Where each word was joined from this many of the recogniser's, which share its labels."""
         word = owners(offsets := offsets_of(sizes))
         is_last = np.arange(len(word)) == offsets[1:][word] - 1
@@ -52,13 +53,13 @@ def compound_parts(word: str) -> list[str]:
     return _COMPOUND_PART.findall(word.lower()) or [word]
 
 
-def find_truth(
+def label_words(
     references: list[list[str]],
     hypotheses: list[list[str]],
     normalise: Callable[[str], list[str]],
     known: Container[str] = (),
     by_spelling: bool = False,
-) -> Truth:
+) -> WordLabels:
     """References come normalised. A hypothesis word is right only if all its parts are, so the
     recogniser's word boundaries stay as they were."""
     parts = [[normalise(word) for word in sentence] for sentence in hypotheses]
@@ -81,7 +82,7 @@ def find_truth(
         return reduce_groups(np.logical_or, flags, word_parts)
 
     deleted = np.diff(bounds) - reduce_groups(np.add, (partner >= 0).astype(int), offsets)
-    return Truth(
+    return WordLabels(
         np.diff(word_parts) > 0,
         of_words(labels.is_wrong),
         of_words(partner < 0),
@@ -104,3 +105,7 @@ def _enclosing(
     after = np.minimum.accumulate(np.where(is_anchor, partner, bounds[-1])[::-1])[::-1]
     before, after = shifted(before, offsets, -1, -1), shifted(after, offsets, 1, bounds[-1])
     return np.maximum(before, first - 1), np.minimum(after, stop)
+
+
+def is_hesitation(spelling: str) -> bool:
+    return bool(_HESITATION.fullmatch(spelling))

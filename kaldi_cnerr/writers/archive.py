@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from kaldi_cnerr.columns import Column
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.readers.matrices import format_matrix
-from kaldi_cnerr.readers.specifiers import Wspecifier, parse_wspecifier
-from kaldi_cnerr.text import encode
-from kaldi_cnerr.writers.output import is_stream, open_kaldi_output, together
+from kaldi_cnerr.core.columns import Column
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.output import is_stream, open_kaldi_output, together
+from kaldi_cnerr.core.text import encode
+from kaldi_cnerr.kaldi.matrices import format_matrix
+from kaldi_cnerr.kaldi.specifiers import Wspecifier, parse_wspecifier
 from kaldi_cnerr.writers.side_files import check_side_file, is_our_index
 
 

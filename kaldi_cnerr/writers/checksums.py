@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from kaldi_cnerr.text import encode
+from kaldi_cnerr.core.text import encode
 
 CHECKSUMS = ".checksums"
 """A line of 'file SHA-256' for each other file. Kaldi's scripts neither read nor copy it."""

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.columns import (
+from kaldi_cnerr.core.columns import (
     Column,
     Flags,
     Ints,
+    coded,
     columns_of,
     ints,
     offsets_of,
@@ -18,15 +19,14 @@ from kaldi_cnerr.columns import (
     shifted,
     spans,
 )
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.readers.ctm import coded
-from kaldi_cnerr.readers.data_dir import DataDir, place
-from kaldi_cnerr.scored import Scored
-from kaldi_cnerr.text import encode
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.core.text import encode
+from kaldi_cnerr.kaldi.data_dir import DataDir, place
 from kaldi_cnerr.writers.ctm_lines import format_lines
 
 if TYPE_CHECKING:
-    from kaldi_cnerr.readers.filters import WordFilter
+    from kaldi_cnerr.kaldi.filters import WordFilter
 
 _LINES_AT_ONCE = 1 << 16
 
@@ -50,7 +50,7 @@ class CtmWords:
     def of(scored: Scored) -> "CtmWords":
         networks = scored.networks
         if not networks.is_timed:
-            remedy = "Give the times of Kaldi sausages with --times, or use --format jsonl"
+            remedy = "Give the times of Kaldi sausages with `times`, or use JSON Lines"
             raise InputError(
                 f"utterance {networks.keys[0]}",
                 "the input has no times, and a CTM needs them",

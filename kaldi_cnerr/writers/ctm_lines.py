@@ -6,7 +6,7 @@ from typing import Any
 import cython
 from cython.cimports.libcpp.string import string
 
-from kaldi_cnerr.columns import Column, Ints
+from kaldi_cnerr.core.columns import Column, Ints
 
 IntView: Any = cython.typedef(cython.int[::1])
 LongView: Any = cython.typedef(cython.longlong[::1])

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from kaldi_cnerr.errors import InputError, some
-from kaldi_cnerr.readers.data_dir import DataDir, place
-from kaldi_cnerr.readers.tables import keyed, parse_rows, read_text
-from kaldi_cnerr.text import decode, encode
+from kaldi_cnerr.core.errors import InputError, abbreviate
+from kaldi_cnerr.core.output import open_directory
+from kaldi_cnerr.core.text import decode, encode
+from kaldi_cnerr.kaldi.data_dir import DataDir, place
+from kaldi_cnerr.kaldi.tables import keyed, parse_rows, read_text
 from kaldi_cnerr.writers.checksums import CHECKSUMS, changed_files, record_checksums
-from kaldi_cnerr.writers.output import open_directory
 from kaldi_cnerr.writers.utterance_ids import made_unique, sortable_by_speaker
 
 logger = logging.getLogger(__name__)
@@ -61,14 +61,16 @@ def check_replaceable(output: str, source: DataDir) -> None:
         raise InputError(output, "is not a directory", "Give a new directory")
     inputs = [Path(os.path.realpath(each)) for each in (source.path, *source.path.iterdir())]
     if path.samefile(source.path) or any(f.is_file() and path.samefile(f.parent) for f in inputs):
-        raise InputError(output, "holds the files of --data", "Give a new directory")
+        raise InputError(output, "holds the files of `data`", "Give a new directory")
     if not any(path.iterdir()):
         return
     if not (path / CHECKSUMS).is_file():
         cause = f"has no {CHECKSUMS}, so it may hold work that select did not write"
         raise InputError(output, cause, remedy)
     if changed := changed_files(path):
-        raise InputError(output, f"has changes that select did not write: {some(changed)}", remedy)
+        raise InputError(
+            output, f"has changes that select did not write: {abbreviate(changed)}", remedy
+        )
 
 
 def write_data_dir(output: str, pieces: list[Piece], source: DataDir, with_wer: bool) -> None:
@@ -94,7 +96,7 @@ def write_data_dir(output: str, pieces: list[Piece], source: DataDir, with_wer: 
         logger.warning(f"{source.path} has no wav.scp, so neither has {output}")
     present = {path.name for path in source.path.glob("[!.]*") if path.is_file()}
     if left_out := sorted(present - files.keys()):
-        logger.info(f"{output} leaves out these files of {source.path}: {some(left_out, 10)}")
+        logger.info(f"{output} leaves out these files of {source.path}: {abbreviate(left_out, 10)}")
 
 
 def _named(pieces: list[Piece], source: DataDir) -> dict[str, Piece]:
@@ -102,7 +104,7 @@ def _named(pieces: list[Piece], source: DataDir) -> dict[str, Piece]:
     ids = made_unique([piece.id for piece in pieces])  # Runs of a CTM can start together.
     if source.speakers:
         if stray := next((piece for piece in pieces if piece.key not in source.speakers), None):
-            remedy = "Give --data the directory that was decoded"
+            remedy = "Give `data` the directory that was decoded"
             raise InputError(source.path / "utt2spk", f"has no utterance {stray.key}", remedy)
         sortable = sortable_by_speaker(ids, [source.speakers[piece.key] for piece in pieces])
         if sortable != ids:

@@ -3,12 +3,12 @@
 import json
 from itertools import pairwise
 
-from kaldi_cnerr.network import Networks
-from kaldi_cnerr.readers.data_dir import DataDir, Segment, place
-from kaldi_cnerr.scored import Scored
-from kaldi_cnerr.segments import collapse
-from kaldi_cnerr.text import encode
-from kaldi_cnerr.utterances import Utterance, utterances
+from kaldi_cnerr.core.error_spans import collapse
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.core.text import encode
+from kaldi_cnerr.core.utterances import Utterance, utterances
+from kaldi_cnerr.kaldi.data_dir import DataDir, Segment, place
 
 
 def format_jsonl(
@@ -35,7 +35,7 @@ def format_collapsed(scored: Scored, threshold: float) -> bytes:
     return encode("".join(lines))
 
 
-def _slots(networks: Networks) -> list[list[tuple[str | None, float]]]:
+def _slots(networks: ConfusionNetworks) -> list[list[tuple[str | None, float]]]:
     """Each slot's words and posteriors, the likeliest first."""
     entries = [
         (networks.vocabulary.spellings[word] if word else None, float(f"{posterior:.6g}"))

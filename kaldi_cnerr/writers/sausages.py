@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column
-from kaldi_cnerr.network import Networks
-from kaldi_cnerr.word_times import word_times
+from kaldi_cnerr.core.columns import Column
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.word_times import word_times
 
 
-def format_sausages(networks: Networks, ids: Column, is_text: bool) -> list[bytes]:
+def format_sausages(networks: ConfusionNetworks, ids: Column, is_text: bool) -> list[bytes]:
     """`ids` gives each entry's word id. A slot's chosen word comes first, then the likeliest."""
     is_chosen = np.zeros(len(ids), bool)
     is_chosen[networks.chosen] = True
@@ -31,7 +31,7 @@ def format_sausages(networks: Networks, ids: Column, is_text: bool) -> list[byte
     return _binary(networks, [_list(pairs[a:b]) for a, b in pairwise(bounds)])
 
 
-def format_times(networks: Networks, frame_shift: float, is_text: bool) -> list[bytes]:
+def format_times(networks: ConfusionNetworks, frame_shift: float, is_text: bool) -> list[bytes]:
     """A pair for each slot, in frames: a word's own times, and for a null slot the gap."""
     times = np.zeros((len(networks.chosen), 2))
     times[networks.word_slots] = np.column_stack(word_times(networks)).clip(0)
@@ -51,11 +51,11 @@ def format_times(networks: Networks, frame_shift: float, is_text: bool) -> list[
     return _binary(networks, [struct.pack("<BfBf", 4, start, 4, end) for start, end in frames])
 
 
-def _text(networks: Networks, slots: list[bytes], between: bytes) -> list[bytes]:
+def _text(networks: ConfusionNetworks, slots: list[bytes], between: bytes) -> list[bytes]:
     return [between.join(slots[a:b]) + b"\n" for a, b in pairwise(networks.slot_offsets)]
 
 
-def _binary(networks: Networks, slots: list[bytes]) -> list[bytes]:
+def _binary(networks: ConfusionNetworks, slots: list[bytes]) -> list[bytes]:
     return [b"\0B" + _list(slots[a:b]) for a, b in pairwise(networks.slot_offsets)]
 
 

@@ -5,14 +5,13 @@ from typing import BinaryIO
 
 import numpy as np
 
-from kaldi_cnerr.columns import Column, columns_of, ints
-from kaldi_cnerr.container import write_container
-from kaldi_cnerr.network import Networks, Pronunciations
+from kaldi_cnerr.core.columns import Column, columns_of, ints
+from kaldi_cnerr.core.container import write_container
+from kaldi_cnerr.core.networks import ConfusionNetworks, Pronunciations
 from kaldi_cnerr.readers.saved_networks import KIND, VERSION
-from kaldi_cnerr.settings import Settings
 
 
-def write_networks(stream: BinaryIO, networks: Networks, settings: Settings | None) -> None:
+def write_networks(stream: BinaryIO, networks: ConfusionNetworks) -> None:
     used, word = np.unique(networks.word, return_inverse=True)
     spoken = networks.pronunciations
     meta = {
@@ -25,7 +24,7 @@ def write_networks(stream: BinaryIO, networks: Networks, settings: Settings | No
         "has_rivals": networks.has_rivals,
         "times_are_exact": networks.times_are_exact,
         "phones": spoken and spoken.names,
-        "settings": settings and asdict(settings),
+        "settings": networks.options and asdict(networks.options),
     }
     arrays = _columns("networks.", networks) | {"networks.word": ints(word)}
     arrays |= {f"evidence.{name}": column for name, column in networks.evidence.items()}
@@ -33,5 +32,5 @@ def write_networks(stream: BinaryIO, networks: Networks, settings: Settings | No
     write_container(stream, KIND, VERSION, meta, arrays)
 
 
-def _columns(prefix: str, record: Networks | Pronunciations) -> dict[str, Column]:
+def _columns(prefix: str, record: ConfusionNetworks | Pronunciations) -> dict[str, Column]:
     return {prefix + name: column for name, column in columns_of(record).items()}

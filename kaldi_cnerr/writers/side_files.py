@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from kaldi_cnerr.errors import InputError
-from kaldi_cnerr.writers.output import open_output
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.output import open_output
 
 _HEAD_BYTES = 1 << 16
 _SCRIPT_LINE = re.compile(rb"(\S+) (/.*):(\d{1,18})")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from kaldi_cnerr.text import encode
+from kaldi_cnerr.core.text import encode
 
 _MARKUP = r"[{}/@()<>;*\\=,:\"]|^-|-$|(?<=(?i:IGNORE))_"
 _WHOLE_RECORDING = "0 999999"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from kaldi_cnerr.text import encode
+from kaldi_cnerr.core.text import encode
 
 
 def made_unique(ids: list[str]) -> list[str]:

@@ -11,19 +11,19 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.columns import group_means
+from kaldi_cnerr.core.columns import group_means
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.model.crf import Crf
-from kaldi_cnerr.model.encoding import CONTEXT, Curve
+from kaldi_cnerr.model.encoding import CONTEXT, PiecewiseLinear
 from kaldi_cnerr.model.examples import Examples, join
-from kaldi_cnerr.model.model import ERROR, OOV, Model
-from kaldi_cnerr.model.presets import PRESETS
-from kaldi_cnerr.model.storage import BUILT_IN
-from kaldi_cnerr.pipeline.corpus import Corpus
-from kaldi_cnerr.pipeline.labelling import IS_FILLER, example_makers
-from kaldi_cnerr.pipeline.options import Reading
-from kaldi_cnerr.pipeline.teaching import Teaching
-from kaldi_cnerr.pipeline.training import fit_model
+from kaldi_cnerr.model.model import BUILT_IN, ERROR, OOV, Model
+from kaldi_cnerr.model.presets import find_presets
+from kaldi_cnerr.tasks.train import fit_model
+from kaldi_cnerr.tasks.train_options import TrainOptions
+from kaldi_cnerr.tasks.training_data import IS_FILLER, ExampleMaker
 
+PRESETS = find_presets("portable")
 DECODES = ("nnet", "libri", 10), ("nnet", "cv", 10), ("gmm", "libri", 15)
 COPIES = (1, math.inf), (1, 4), (0.6, math.inf), (1.5, math.inf)
 """Each a factor on the LM weight, and a beam."""
@@ -49,7 +49,8 @@ def draw(examples: Examples, weights: np.ndarray, words: int, rng: np.random.Gen
 
 
 def gather(corpus_dir: Path) -> Examples:
-    rng, parts = np.random.default_rng(0), []
+    rng, parts, options = np.random.default_rng(0), [], TrainOptions()
+    extractor = options.extractor(PRESETS)
     for (system, name, lmwt), (factor, beam) in itertools.product(DECODES, COPIES):
         corpus = Corpus(
             corpus_dir / f"exp/{system}/decode_{name}_train",
@@ -57,8 +58,7 @@ def gather(corpus_dir: Path) -> Examples:
             corpus_dir / f"data/{name}_train",
             Reading(lmwt=factor * lmwt, beam=beam),
         )
-        (maker,), _ = example_makers([corpus], PRESETS["portable"].features, Teaching())
-        examples = maker.read().examples
+        examples = ExampleMaker(corpus, extractor, options).read().examples
         wrong = group_means(examples.targets[ERROR], examples.offsets)
         parts.append(draw(examples, np.ones(len(wrong)), WORDS_OF_A_COPY, rng))
         accurate = np.exp(-ACCURATE_BIAS * wrong)
@@ -72,7 +72,7 @@ def gather(corpus_dir: Path) -> Examples:
 def hedged(model: Model) -> Model:
     """Pull the error head toward the clipped posterior, by one more attribute of fixed weight."""
     limit, at = math.log(99), model.encoder.real_width
-    clipped = Curve("slot.posterior", [0], -limit, limit, centre=0, scale=1, knots=[])
+    clipped = PiecewiseLinear("slot.posterior", [0], -limit, limit, centre=0, scale=1, knots=[])
     heads = {
         h: replace(c, weights=np.insert(c.weights, at, 0, axis=0)) for h, c in model.heads.items()
     }

@@ -1,0 +1,183 @@
+"""The arguments that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
+
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.reading import Reading
+from kaldi_cnerr.features.family import OptionValues
+from kaldi_cnerr.features.registry import all_options, given_options, register_installed
+from kaldi_cnerr.model.predictor import Predictor
+from kaldi_cnerr.tasks.train_options import TrainOptions
+
+PRESETS = (
+    "default, portable, posterior, allauzen-{logistic,binary,binned,real}[-context] "
+    "or bechet-favre-{posterior,lexical,syntax}"
+)
+
+
+def boolean(text: str) -> bool:
+    if text not in ("true", "false"):
+        raise ArgumentTypeError(f"{text!r} is neither true nor false")
+    return text == "true"
+
+
+def add_inputs(parser: ArgumentParser, pooled: bool = False) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="*" if pooled else "+",
+        metavar="INPUT",
+        help="a decode directory, a file, a directory of files, - or a Kaldi rspecifier",
+    )
+    parser.add_argument(
+        "--lang", metavar="DIR", help="the lang or graph directory, or a Vosk model"
+    )
+    parser.add_argument("--data", metavar="DIR", help="the data directory that was decoded")
+    if pooled:
+        parser.add_argument(
+            "--corpus",
+            nargs=3,
+            action="append",
+            default=[],
+            metavar=("INPUT", "LANG", "DATA"),
+            help="a corpus to pool, with its own settings; may be repeated",
+        )
+    group = parser.add_argument_group(
+        "reading lattices", "Defaults come from the model, else from the decode directory."
+    )
+    group.add_argument("--lmwt", type=float, help="LM weight (else 10)")
+    group.add_argument("--wip", type=float, help="word insertion penalty (else 0)")
+    group.add_argument("--beam", type=float, help="pruning beam (else inf: no pruning)")
+    group.add_argument(
+        "--decode-mbr",
+        type=boolean,
+        metavar="true|false",
+        help="false keeps the best path's words (else true)",
+    )
+    group.add_argument("--frame-shift", type=float, metavar="SECONDS", help="of the lattices")
+    group.add_argument("--mdl", metavar="FILE", help="the acoustic model (else ../final.mdl)")
+    group.add_argument("--times", metavar="ARK", help="the times that go with Kaldi sausages")
+    group.add_argument("--jobs", type=int, default=1, metavar="N", help="cores to use (1)")
+
+
+def add_predictor(parser: ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--model", help="a model from 'train', or a calibration directory (else the built-in one)"
+    )
+    which.add_argument("--posterior", action="store_true", help="the plain MBR posterior")
+    parser.add_argument(
+        "--any-recogniser",
+        action="store_true",
+        help="use the model even on input unlike that which it was trained on",
+    )
+    group = parser.add_argument_group(
+        "what the model was trained with", "A model that has moved, or this speech's own files."
+    )
+    _add_family_options(group, to_train=False)
+
+
+def add_training(parser: ArgumentParser) -> None:
+    register_installed()
+    _add_family_options(parser.add_argument_group("more to learn from"), to_train=True)
+    group = parser.add_argument_group("how to learn")
+    group.add_argument("--min-count", type=int, metavar="N", help="before a word gets weights (2)")
+    group.add_argument(
+        "--labelling",
+        choices=("sclite", "allauzen"),
+        default="sclite",
+        help="'allauzen' splits compounds and breaks ties by spelling (sclite)",
+    )
+    group.add_argument(
+        "--label-pairs", action="store_true", help="let features depend on the previous label too"
+    )
+    add_filters(group)
+
+
+def add_filters(parser: _ActionsContainer) -> None:
+    parser.add_argument("--ref-filter", metavar="PROGRAM", help="such as local/wer_ref_filter")
+    parser.add_argument("--hyp-filter", metavar="PROGRAM", help="such as local/wer_hyp_filter")
+
+
+def _add_family_options(group: _ActionsContainer, to_train: bool) -> None:
+    for option in all_options(to_train):
+        flag, text = "--" + option.name.replace("_", "-"), option.help.replace("%", "%%")
+        if option.metavar is None:
+            group.add_argument(flag, action="store_true", help=text)
+        else:
+            action = "append" if option.is_repeatable else "store"
+            group.add_argument(flag, action=action, metavar=option.metavar, help=text)
+
+
+def fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ArgumentTypeError(f"{text} is not from 0 to 1")
+    return float(text)
+
+
+def amount(text: str) -> float:
+    if not float(text) >= 0:
+        raise ArgumentTypeError(f"{text} is not 0 or more")
+    return float(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError(f"{text} is not 1 or more")
+    return int(text)
+
+
+def add_threshold(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold", type=fraction, default=0.5, help="words below it count as wrong (0.5)"
+    )
+
+
+def check_format(arguments: Namespace, **format_of_option: str) -> None:
+    for option, wanted in format_of_option.items():
+        if getattr(arguments, option) and arguments.format != wanted:
+            raise InputError(f"`{option}`", f"is for --format {wanted}", "Leave it out")
+
+
+def family_options(arguments: Namespace, to_train: bool) -> OptionValues:
+    values = {each.name: getattr(arguments, each.name, None) for each in all_options(to_train)}
+    return given_options(values, to_train)
+
+
+def predictor_of(arguments: Namespace) -> Predictor:
+    options = family_options(arguments, to_train=False)
+    return Predictor(arguments.model, arguments.posterior, arguments.any_recogniser, options)
+
+
+def train_options_of(arguments: Namespace) -> TrainOptions:
+    return TrainOptions(
+        family_options(arguments, to_train=True),
+        min_count=arguments.min_count,
+        labelling=arguments.labelling,
+        label_pairs=arguments.label_pairs,
+        ref_filter=arguments.ref_filter,
+        hyp_filter=arguments.hyp_filter,
+    )
+
+
+def reading_of(arguments: Namespace) -> Reading:
+    return Reading(
+        lmwt=arguments.lmwt,
+        wip=arguments.wip,
+        beam=arguments.beam,
+        decode_mbr=arguments.decode_mbr,
+        frame_shift=arguments.frame_shift,
+        mdl=arguments.mdl,
+        times=arguments.times,
+        jobs=arguments.jobs,
+    )
+
+
+def corpus_of(arguments: Namespace) -> Corpus:
+    return Corpus(arguments.inputs, arguments.lang, arguments.data, reading_of(arguments))
+
+
+def corpora_of(arguments: Namespace) -> list[Corpus]:
+    own = [corpus_of(arguments)] if arguments.inputs or not arguments.corpus else []
+    reading = reading_of(arguments)
+    return own + [Corpus(name, lang, data, reading) for name, lang, data in arguments.corpus]

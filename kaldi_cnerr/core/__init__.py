@@ -1,0 +1,1 @@
+"""What every stage shares: confusion networks, transcripts, ragged columns, errors, output."""

@@ -1,0 +1,99 @@
+"""Ragged columns: group i of a flat array is `values[offsets[i]:offsets[i + 1]]`."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import fields
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints: TypeAlias = NDArray[np.int32]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Column: TypeAlias = NDArray[Any]
+_Value = TypeVar("_Value", bound=Hashable)
+
+
+def ints(values: ArrayLike) -> Ints:
+    return np.ascontiguousarray(values, np.int32)
+
+
+def floats(values: ArrayLike) -> Floats:
+    return np.ascontiguousarray(values, np.float64)
+
+
+def columns_of(record: Any) -> dict[str, Column]:
+    """The fields of a dataclass that are arrays."""
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+
+def offsets_of(sizes: ArrayLike) -> Ints:
+    return ints(np.concatenate(([0], np.cumsum(sizes))))
+
+
+def owners(offsets: Ints) -> Ints:
+    """The group of each element."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def spans(starts: Column, sizes: Column) -> Column:
+    """The ranges `start : start + size`, end to end."""
+    offsets = offsets_of(sizes)
+    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def kept_offsets(offsets: Ints, kept: Column) -> Ints:
+    """The offsets of what remains when only the elements at these rising indices are kept."""
+    return ints(np.searchsorted(kept, offsets))
+
+
+def reduce_groups(operation: np.ufunc, values: Column, offsets: Ints, empty: float = 0) -> Column:
+    """Each group's sum, maximum or the like."""
+    filled = offsets[1:] > offsets[:-1]
+    reduced = operation.reduceat(values, offsets[:-1][filled])
+    result = np.full(len(filled), empty, reduced.dtype)
+    result[filled] = reduced
+    return result
+
+
+def group_means(values: Column, offsets: Ints) -> Floats:
+    return reduce_groups(np.add, values, offsets) / np.maximum(np.diff(offsets), 1)
+
+
+def group_argmax(values: Column, offsets: Ints) -> Column:
+    """The index of the first greatest element of each group. No group may be empty."""
+    greatest = np.repeat(reduce_groups(np.maximum, values, offsets), np.diff(offsets))
+    winners = np.flatnonzero(values == greatest)
+    return winners[np.searchsorted(winners, offsets[:-1])]
+
+
+def shifted(values: Column, offsets: Ints, step: int, fill: float = 0) -> Column:
+    """Each element's neighbour `step` places on, or `fill` where that leaves its group."""
+    result = np.roll(values, -step, axis=0)
+    starts, ends = offsets[:-1], offsets[1:]
+    for distance in range(abs(step)):
+        edge = ends - 1 - distance if step > 0 else starts + distance
+        result[edge[ends - starts > distance]] = fill
+    return result
+
+
+def find_sorted(known: Column, values: Column) -> Column:
+    """Each value's index in a sorted column, or -1."""
+    if not len(known):
+        return np.full(len(values), -1)
+    index = np.minimum(np.searchsorted(known, values), len(known) - 1)
+    return np.where(known[index] == values, index, -1)
+
+
+def runs(is_on: Flags, offsets: Ints) -> tuple[Column, Column]:
+    """Where each run of true values starts and stops. A run never leaves its group."""
+    starts = np.flatnonzero(is_on & ~shifted(is_on, offsets, -1))
+    return starts, np.flatnonzero(is_on & ~shifted(is_on, offsets, 1)) + 1
+
+
+def coded(values: Iterable[_Value]) -> tuple[list[_Value], Ints]:
+    """The distinct values, as they first appear, and each value's index among them."""
+    ids: dict[_Value, int] = {}
+    codes = ints([ids.setdefault(value, len(ids)) for value in values])
+    return list(ids), codes

@@ -1,0 +1,84 @@
+"""Error segments: runs of wrong words, and how probable they are under a CRF."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, Flags, Floats, ints, runs
+
+COLLAPSED = "<ERROR>"
+"""The one token that stands for a run."""
+
+
+@dataclass(frozen=True)
+class CrfPosterior:
+    """A CRF's distribution over labellings, as a Markov chain. Odd labels mean a wrong word."""
+
+    marginals: Floats
+    messages: Floats
+    transitions: Floats
+
+    @staticmethod
+    def independent(doubt: Floats) -> "CrfPosterior":
+        marginals = np.column_stack((1 - doubt, doubt))
+        return CrfPosterior(marginals, marginals, np.ones((2, 2)))
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.marginals[:, 1::2].sum(axis=1)
+
+    def probability(self, first: int, pattern: list[bool]) -> float:
+        """That the words from `first` on are wrong and right just so."""
+        mass = self.marginals[first] * self._agreeing[int(pattern[0])]
+        for word, is_wrong in enumerate(pattern[1:], first + 1):
+            mass = mass @ self._step(word) * self._agreeing[int(is_wrong)]
+        return float(mass.sum())
+
+    def best_patterns(self, first: int, stop: int, count: int) -> list[tuple[float, Flags]]:
+        """An utterance's likeliest patterns of wrong words, with their probabilities."""
+        if first == stop:
+            return [(1.0, np.zeros(0, bool))]
+        mass, ending, log_scale = self.marginals[first][None], np.zeros(1, int), 0.0
+        history = []
+        for word in range(first, stop):
+            mass = mass @ self._step(word) if word > first else mass
+            mass = (mass[:, None] * self._agreeing).reshape(-1, mass.shape[1])
+            # Patterns with the same last two words have the same future, so only the best matter.
+            ending = (ending[:, None] % 2 * 2 + [0, 1]).ravel()
+            order = np.lexsort((-mass.sum(axis=1), ending))
+            kept = order[
+                np.arange(len(order)) - np.searchsorted(ending[order], ending[order]) < count
+            ]
+            history.append(kept)
+            log_scale += np.log(mass.max())
+            mass, ending = mass[kept] / mass.max(), ending[kept]
+        best = np.argsort(-mass.sum(axis=1), kind="stable")[:count]
+        probabilities, patterns = mass.sum(axis=1)[best] * np.exp(log_scale), []
+        for kept in reversed(history):
+            best, is_wrong = np.divmod(kept[best], 2)
+            patterns.append(is_wrong > 0)
+        return list(zip(probabilities.tolist(), np.array(patterns[::-1]).T, strict=True))
+
+    @property
+    def _agreeing(self) -> Column:
+        """Which labels mean right, and which wrong."""
+        return np.arange(len(self.transitions)) % 2 == np.arange(2)[:, None]
+
+    def _step(self, word: int) -> Floats:
+        """The distribution of a word's label, given each label of the word before."""
+        joint = self.transitions * self.messages[word]
+        return joint / joint.sum(axis=1, keepdims=True)
+
+
+def runs_in(is_wrong: Flags) -> list[tuple[int, int]]:
+    """The start and stop of each run in one utterance."""
+    starts, stops = runs(is_wrong, ints([0, len(is_wrong)]))
+    return list(zip(starts.tolist(), stops.tolist(), strict=True))
+
+
+def collapse(words: list[str], is_wrong: list[bool]) -> list[str]:
+    return [
+        COLLAPSED if wrong else word
+        for word, wrong, follows_wrong in zip(words, is_wrong, [False, *is_wrong], strict=False)
+        if not (wrong and follows_wrong)
+    ]

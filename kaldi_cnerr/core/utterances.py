@@ -1,0 +1,119 @@
+"""Scored batches an utterance at a time, for people and programs that want objects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import runs
+from kaldi_cnerr.core.error_spans import collapse, runs_in
+from kaldi_cnerr.core.scored import Scored
+
+LEAST_RIVAL = 0.001
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    start: float
+    """Seconds into the utterance, or NaN if the input has no times."""
+    end: float
+    confidence: float
+    posterior: float
+    deletion: float
+    """The probability that words are missing after it."""
+    rivals: list[tuple[str | None, float]]
+    """The other words of its slot with their posteriors, best first. None is "no word"."""
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorSegment:
+    """A run of words whose confidence is below the threshold: `words[first:stop]`."""
+
+    first: int
+    stop: int
+    start: float
+    end: float
+    probability: float
+    """That all its words are wrong."""
+    exact_probability: float
+    """That they are, and that the words on each side are right."""
+    oov: float | None
+    """Given that it is wrong, the probability that it hides a word outside the vocabulary."""
+
+
+@dataclass(frozen=True, slots=True)
+class Segmentation:
+    probability: float
+    runs: list[tuple[int, int]]
+    """The first and stop of each run of wrong words."""
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    id: str
+    duration: float
+    words: list[Word]
+    segments: list[ErrorSegment]
+    collapsed: list[str]
+    """The transcript with each segment as one token."""
+    segmentations: list[Segmentation]
+    """The likeliest, if some were asked for."""
+
+
+def utterances(scored: Scored, threshold: float = 0.5, nbest: int = 0) -> Iterator[Utterance]:
+    networks, is_doubted = scored.networks, scored.confidence < threshold
+    words, doubted = _words(scored), is_doubted.tolist()
+    starts, stops = runs(is_doubted, networks.word_offsets)
+    first_run = np.searchsorted(starts, networks.word_offsets).tolist()
+    spans = list(zip(starts.tolist(), stops.tolist(), strict=True))
+    for index, (begin, end) in enumerate(pairwise(networks.word_offsets.tolist())):
+        own = spans[first_run[index] : first_run[index + 1]]
+        best = scored.posterior.best_patterns(begin, end, nbest) if nbest else []
+        yield Utterance(
+            networks.keys[index],
+            float(networks.duration[index]),
+            words[begin:end],
+            [_segment(scored, words, first, stop, begin, end) for first, stop in own],
+            collapse([word.text for word in words[begin:end]], doubted[begin:end]),
+            [Segmentation(probability, runs_in(pattern)) for probability, pattern in best],
+        )
+
+
+def _words(scored: Scored) -> list[Word]:
+    networks = scored.networks
+    is_shown = (networks.posterior >= LEAST_RIVAL) & networks.has_rivals
+    is_shown[networks.chosen] = False
+    shown = np.flatnonzero(is_shown)
+    shown = shown[np.lexsort((-networks.posterior[shown], networks.entry_slots[shown]))]
+    spellings = networks.vocabulary.spellings
+    texts = [spellings[word] if word else None for word in networks.word[shown].tolist()]
+    rivals = list(zip(texts, networks.posterior[shown].tolist(), strict=True))
+    bounds = np.searchsorted(networks.entry_slots[shown], networks.word_slots[:, None] + [0, 1])
+    posterior = networks.posterior[networks.word_entries]
+    columns = (*scored.times, scored.confidence, posterior, scored.deletions)
+    return list(
+        map(
+            Word,
+            networks.vocabulary.spell(networks.words),
+            *(column.tolist() for column in columns),
+            (rivals[first:stop] for first, stop in bounds.tolist()),
+        )
+    )
+
+
+def _segment(
+    scored: Scored, words: list[Word], first: int, stop: int, begin: int, end: int
+) -> ErrorSegment:
+    wrong = [True] * (stop - first)
+    bounded = [False] * (first > begin) + wrong + [False] * (stop < end)
+    return ErrorSegment(
+        first - begin,
+        stop - begin,
+        words[first].start,
+        words[stop - 1].end,
+        scored.posterior.probability(first, wrong),
+        scored.posterior.probability(max(first - 1, begin), bounded),
+        None if scored.oov is None else float(scored.oov[first:stop].mean()),
+    )

@@ -1,0 +1,158 @@
+"""An input as blocks of utterances, each ready to be made into networks on any thread."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import TypeAlias, TypeVar
+
+from kaldi_cnerr.core.decode_options import BoundOptions, DecodeOptions, show
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.corpus.inputs import Input
+from kaldi_cnerr.corpus.reading import Reading, describe, resolve
+from kaldi_cnerr.corpus.word_aligner import AcousticModel, WordAligner
+from kaldi_cnerr.lattice.networks import build_networks
+from kaldi_cnerr.lattice.pruning import MOST_SETTINGS, narrow
+from kaldi_cnerr.readers.content import RawLattices, ReaderContext, ReadyNetworks
+
+logger = logging.getLogger(__name__)
+
+Sweep: TypeAlias = Callable[[DecodeOptions], list[DecodeOptions]]
+"""Turns an input's options into several."""
+
+_LEAST_USUAL_LMWT = 5
+
+
+@dataclass(frozen=True)
+class LatticeBlock:
+    raw: RawLattices
+    aligner: WordAligner
+    settings: DecodeOptions
+    has_default_lmwt: bool
+    """Whether nothing gave an LM weight, so that training may choose one."""
+
+    @property
+    def file(self) -> str:
+        return self.raw.file
+
+    @property
+    def keys(self) -> list[str]:
+        return self.raw.lattices.keys
+
+    def build(
+        self, sweep: Sweep | None = None, with_evidence: bool = True
+    ) -> Iterator[ConfusionNetworks]:
+        """The networks under its options or, from one word alignment, under each of a sweep."""
+        options = sweep(self.settings) if sweep else [self.settings]
+        self._check_lmwt(min(each.lmwt for each in options))
+        for first in range(0, len(options), MOST_SETTINGS):
+            group = options[first : first + MOST_SETTINGS]
+            words = self.aligner.word_lattices(self.raw, group)
+            for bit, each in enumerate(group):
+                narrowed = replace(words, lattices=narrow(words.lattices, bit))
+                yield build_networks(narrowed, each, with_evidence)
+
+    def _check_lmwt(self, lmwt: float) -> None:
+        if lmwt >= _LEAST_USUAL_LMWT and self.aligner.is_scaled_already:
+            cause = (
+                f"the LM weight is {lmwt:g}, but its acoustic costs are scaled already, as by a "
+                "chain decoder with no --post-decode-acwt 10"
+            )
+            remedy = "Use a weight near 1, or pass it through lattice-scale --acoustic-scale=10"
+            raise InputError(self.file, cause, remedy)
+
+
+@dataclass(frozen=True)
+class NetworkBlock:
+    """From a format that needs no decoding."""
+
+    file: str
+    networks: ConfusionNetworks
+
+    @property
+    def keys(self) -> list[str]:
+        return self.networks.keys
+
+    def build(
+        self, sweep: Sweep | None = None, with_evidence: bool = True
+    ) -> Iterator[ConfusionNetworks]:
+        yield self.networks
+
+
+Block: TypeAlias = LatticeBlock | NetworkBlock
+
+
+def read_blocks(
+    source: Input, context: ReaderContext, reading: Reading, bound: BoundOptions, tunes_lmwt: bool
+) -> Generator[Block, None, None]:
+    with closing(source.blocks(context)) as contents:
+        first = next(contents)
+        if isinstance(first, ReadyNetworks):
+            _check_built_with(first, reading, bound)
+            yield from _in_seconds(source, first, _alike(first, contents), context, reading)
+            return
+        settings, origins = resolve(source, reading, bound, first.scales)
+        aligner = WordAligner(source, first, context, reading)
+        has_default_lmwt = origins["lmwt"] == "default"
+        if has_default_lmwt and aligner.is_scaled_already:
+            settings, origins["lmwt"] = replace(settings, lmwt=1.0), "the costs are scaled already"
+        if has_default_lmwt and tunes_lmwt:
+            del origins["lmwt"]
+        description = describe(settings, origins)
+        if shift := aligner.frame_shift:
+            description += f"; frame-shift {shift.seconds:g} ({shift.origin})"
+        logger.info(f"{source.name}: {description}")
+        for raw in _alike(first, contents):
+            if raw.scales == first.scales:
+                yield LatticeBlock(raw, aligner, settings, has_default_lmwt)
+            else:
+                own, _ = resolve(source, reading, bound, raw.scales)
+                yield LatticeBlock(raw, aligner, own, has_default_lmwt=False)
+
+
+def _in_seconds(
+    source: Input,
+    first: ReadyNetworks,
+    blocks: Iterator[ReadyNetworks],
+    context: ReaderContext,
+    reading: Reading,
+) -> Iterator[NetworkBlock]:
+    if not first.is_in_frames:
+        yield from (NetworkBlock(block.file, block.networks) for block in blocks)
+        return
+    model = AcousticModel(source, context, reading)
+    # The times of words alone fall short of the utterance, so durations cannot tell the shift.
+    shift = model.frame_shift({}, model.is_plain_hmm)
+    logger.info(f"{source.name}: frame-shift {shift.seconds:g} ({shift.origin})")
+    for block in blocks:
+        times = {
+            name: getattr(block.networks, name) * shift.seconds
+            for name in ("duration", "start", "end")
+        }
+        yield NetworkBlock(block.file, replace(block.networks, **times))
+
+
+Content = TypeVar("Content", RawLattices, ReadyNetworks)
+
+
+def _alike(first: Content, rest: Iterator[RawLattices | ReadyNetworks]) -> Iterator[Content]:
+    yield first
+    for content in rest:
+        if not isinstance(content, type(first)):
+            cause = f"is not of the same kind as {first.file}"
+            raise InputError(content.file, cause, "Keep lattices and networks apart")
+        yield content
+
+
+def _check_built_with(block: ReadyNetworks, reading: Reading, bound: BoundOptions) -> None:
+    """Options shape networks as they are built, so they cannot be had afterwards."""
+    built_with = block.networks.options
+    for name, value in vars(built_with or DecodeOptions()).items():
+        given = getattr(reading, name)
+        wanted = bound.get(name) if given is None else given
+        if built_with is None and given is not None:
+            logger.warning(f"{block.file}: holds no lattices, so `{name}` does nothing")
+        elif built_with is not None and wanted not in (None, value):
+            cause = f"was built with `{name}` {show(value)}, not {show(wanted)}"
+            raise InputError(block.file, cause, "Convert the lattices again with that setting")

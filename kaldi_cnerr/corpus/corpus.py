@@ -1,0 +1,100 @@
+"""Stream inputs as confusion networks."""
+
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TypeAlias
+
+from kaldi_cnerr.core.decode_options import BoundOptions
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.progress import progress
+from kaldi_cnerr.core.workers import map_in_order
+from kaldi_cnerr.corpus.blocks import Block, LatticeBlock, read_blocks
+from kaldi_cnerr.corpus.inputs import locate
+from kaldi_cnerr.corpus.reading import Reading
+from kaldi_cnerr.corpus.word_aligner import WordAligner
+from kaldi_cnerr.kaldi.coverage import warn_of_missing
+from kaldi_cnerr.kaldi.data_dir import DataDir
+from kaldi_cnerr.kaldi.lang_dir import read_lang
+from kaldi_cnerr.readers.content import ReaderContext
+
+Name: TypeAlias = str | Path
+
+
+class Corpus:
+    """Inputs that share a lang and a data directory."""
+
+    def __init__(
+        self,
+        inputs: Name | Sequence[Name],
+        lang: Name | None = None,
+        data: Name | None = None,
+        reading: Reading | None = None,
+    ) -> None:
+        names = [inputs] if isinstance(inputs, str | Path) else inputs
+        if not names:
+            raise InputError("INPUT", "none was given", "Give a decode directory")
+        self.inputs = [locate(name) for name in names]
+        self.lang = read_lang(Path(lang)) if lang else None
+        self.data = DataDir(data) if data else None
+        self.reading = reading or Reading()
+        self._files: dict[str, str] = {}
+        """Where each utterance was read."""
+        self._aligners: list[WordAligner] = []
+
+    @property
+    def name(self) -> str:
+        return self.inputs[0].name
+
+    @property
+    def keys(self) -> list[str]:
+        """Of the utterances read so far."""
+        return list(self._files)
+
+    def blocks(
+        self, bound: BoundOptions | None = None, tunes_lmwt: bool = False
+    ) -> Generator[Block, None, None]:
+        """Read the inputs. Call `conclude` once the blocks have been made into networks."""
+        self._files, self._aligners = {}, []
+        context = ReaderContext(self.lang, self.data, self.reading.times)
+        with progress("reading", "utterances") as advance:
+            for source in self.inputs:
+                blocks = read_blocks(source, context, self.reading, bound or {}, tunes_lmwt)
+                with closing(blocks):
+                    for block in blocks:
+                        self._register(block)
+                        advance(len(block.keys))
+                        yield block
+
+    def conclude(self) -> None:
+        """The checks that need all the input."""
+        for aligner in self._aligners:
+            aligner.conclude()
+
+    def warn_of_missing(self) -> None:
+        """Count the data's utterances that were not read, unless this is only one job's share."""
+        is_one_job = len(self.inputs) == 1 and re.search(r"(^|/)lat\.\d+\.gz$", self.name)
+        if self.data and not is_one_job:
+            warn_of_missing(self.data, self._files)
+
+    def networks(self, with_evidence: bool = True) -> Iterator[ConfusionNetworks]:
+        """All the batches, for a job that has no model."""
+
+        def build(block: Block) -> ConfusionNetworks:
+            return next(block.build(with_evidence=with_evidence))
+
+        with closing(self.blocks()) as blocks:
+            yield from map_in_order(build, blocks, self.reading.jobs)
+        self.conclude()
+        self.warn_of_missing()
+
+    def _register(self, block: Block) -> None:
+        for key in block.keys:
+            if key in self._files:
+                cause = f"the id was used before, in {self._files[key]}"
+                raise InputError(block.file, cause, "Give each utterance once", f"utterance {key}")
+            self._files[key] = block.file
+        if isinstance(block, LatticeBlock) and block.aligner not in self._aligners[-1:]:
+            self._aligners.append(block.aligner)

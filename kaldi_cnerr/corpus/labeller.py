@@ -1,0 +1,148 @@
+"""Mark a corpus's transcripts against its references."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+from kaldi_cnerr.core.columns import ints
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.text import is_utf8
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.kaldi.filters import WordFilter, filter_references
+from kaldi_cnerr.scoring.case import case_counts, comparable
+from kaldi_cnerr.scoring.targets import (
+    Labelling,
+    WordLabels,
+    compound_parts,
+    is_hesitation,
+    label_words,
+)
+
+_SUB_WORD = re.compile(r".+@@|(\+|##|\u2581)[^+]+|[^+]+\+")
+_MOST_SUB_WORDS = 0.02
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """A batch's transcripts, filtered: all that marking needs of its networks."""
+
+    keys: list[str]
+    sentences: list[list[str]]
+    """An item has spaces between the words that it became, and may be empty."""
+    sizes: list[list[int]]
+    """How many of the recogniser's words made each item."""
+    fillers: frozenset[str]
+
+    @property
+    def words(self) -> list[str]:
+        return [word for item in chain.from_iterable(self.sentences) for word in _split(item)]
+
+
+class Labeller:
+    """Case is decided as `score` decides it if every batch is heard before any is marked."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        labelling: Labelling = "sclite",
+        ref_filter: str | Path | None = None,
+        hyp_filter: str | Path | None = None,
+    ) -> None:
+        if corpus.data is None:
+            raise InputError("`data`", "is needed for the references", "Give a data directory")
+        self.data, self._labelling = corpus.data, labelling
+        self._filter = WordFilter(hyp_filter) if hyp_filter else None
+        self._references = filter_references(ref_filter, self.data.references)
+        self._said = set(chain.from_iterable(self._references.values()))
+        self._heard: set[str] = set()
+        self._keeps_case: bool | None = None
+        spellings = self._lexicon = corpus.lang.vocabulary.spellings if corpus.lang else []
+        self.has_vocabulary = bool(spellings)
+        self._known = cache(lambda case: {p for w in spellings for p in self._parts(w, case)})
+        if corpus.lang:
+            self._check_encoding("".join(spellings), corpus.lang.path)
+
+    def hear(self, networks: ConfusionNetworks) -> Hypotheses:
+        """Note a batch's words, for the decision on case."""
+        heard = self._filtered(networks)
+        self._check_whole(words := heard.words)
+        self._heard.update(words)
+        self._keeps_case = None
+        return heard
+
+    def label(
+        self, batch: ConfusionNetworks | Hypotheses
+    ) -> tuple[WordLabels, list[list[str]], list[list[str]]]:
+        """The truth, and the sentences said and heard as they were compared.
+
+        An utterance with no reference is marked against itself, and so counts no error.
+        """
+        heard = batch if isinstance(batch, Hypotheses) else self._filtered(batch)
+        keeps_case, is_allauzen = self._case_counts(heard), self._labelling == "allauzen"
+
+        @cache
+        def normalised(item: str) -> list[str]:
+            words = _split(item)
+            if is_allauzen:
+                words = [w for w in words if w not in heard.fillers and not is_hesitation(w)]
+            return [part for word in words for part in self._parts(word, keeps_case)]
+
+        said = [
+            [part for word in self._references.get(key, own) for part in normalised(word)]
+            for key, own in zip(heard.keys, heard.sentences, strict=True)
+        ]
+        truth = label_words(said, heard.sentences, normalised, self._known(keeps_case), is_allauzen)
+        # The first of the units that were joined stands for them all.
+        compared = [
+            [
+                "" if unit else " ".join(normalised(item))
+                for item, size in zip(sentence, sizes, strict=True)
+                for unit in range(size)
+            ]
+            for sentence, sizes in zip(heard.sentences, heard.sizes, strict=True)
+        ]
+        return truth.of_units(ints(list(chain.from_iterable(heard.sizes)))), said, compared
+
+    def _case_counts(self, batch: Hypotheses) -> bool:
+        """Until something is heard, the vocabulary stands in for it, or else the batch."""
+        if not self._heard and not self.has_vocabulary:
+            return case_counts(batch.words, self._said)
+        if self._keeps_case is None:
+            self._keeps_case = case_counts(self._heard or self._lexicon, self._said)
+        return self._keeps_case
+
+    def _filtered(self, networks: ConfusionNetworks) -> Hypotheses:
+        sentences = networks.sentences()
+        sizes = [[1] * len(sentence) for sentence in sentences]
+        if self._filter:
+            pieces = self._filter(sentences)
+            sentences = [[" ".join(piece.words) for piece in each] for each in pieces]
+            sizes = [[piece.size for piece in each] for each in pieces]
+        return Hypotheses(networks.keys, sentences, sizes, networks.vocabulary.fillers)
+
+    def _check_whole(self, words: list[str]) -> None:
+        """Sub-word units would all be wrong against references in whole words."""
+        units = list(filter(_SUB_WORD.fullmatch, words))
+        is_common = len(units) > max(2, _MOST_SUB_WORDS * len(words))
+        if is_common and not any(map(_SUB_WORD.fullmatch, self._said)):
+            cause = f"has whole words, but the decode has sub-word units such as {units[0]}"
+            raise InputError(self.data.text_path, cause, "Give a `hyp_filter` that joins them")
+
+    def _parts(self, word: str, keeps_case: bool) -> list[str]:
+        plain = comparable(word, keeps_case)
+        return [plain] if self._labelling == "sclite" else compound_parts(plain)
+
+    def _check_encoding(self, vocabulary: str, lang: Path) -> None:
+        """Otherwise every word with an accent would be labelled wrong."""
+        text = "".join(word for words in self._references.values() for word in words)
+        if not (text.isascii() or vocabulary.isascii()) and is_utf8(text) != is_utf8(vocabulary):
+            cause = f"is {'' if is_utf8(text) else 'not '}UTF-8, unlike the words of {lang}"
+            raise InputError(self.data.text_path, cause, "Convert one of them with iconv")
+
+
+def _split(item: str) -> list[str]:
+    """On spaces alone, since a word may hold U+00A0."""
+    return item.split(" ") if item else []

@@ -1,0 +1,65 @@
+"""Choose the LM weight that gives the fewest errors, where nothing else gives one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, reduce_groups
+from kaldi_cnerr.core.decode_options import DecodeOptions
+from kaldi_cnerr.corpus.blocks import Block, LatticeBlock
+from kaldi_cnerr.corpus.labeller import Labeller
+
+LM_WEIGHTS = (*range(1, 21), 22, 25, 30)
+TUNING_WORDS = 30_000
+"""The LM weight is chosen on the first blocks that hold this many reference words."""
+
+
+@dataclass(frozen=True)
+class LmWeightTrials:
+    weights: list[float]
+    keys: list[str]
+    errors: Column
+    """Weights by utterances."""
+
+    def best(self, left_out: frozenset[str] = frozenset()) -> float:
+        errors = self.errors[:, [key not in left_out for key in self.keys]].sum(axis=1)
+        # Small sets tie over a range of weights, whose middle is the safest.
+        tied = np.flatnonzero(errors == errors.min())
+        return self.weights[tied[len(tied) // 2]]
+
+
+def try_lm_weights(
+    blocks: Iterator[Block], labeller: Labeller, most_words: float = TUNING_WORDS
+) -> tuple[LmWeightTrials | None, list[Block]]:
+    """The trials, unless the first block has its LM weight; and the blocks that were taken."""
+    taken: list[Block] = []
+    weights: list[float] = []
+    keys, errors, words = [], [], 0
+    for block in blocks:
+        taken.append(block)
+        if not isinstance(block, LatticeBlock) or not block.has_default_lmwt:
+            break
+        weights = weights or [round(w * block.settings.lmwt / 10, 6) for w in LM_WEIGHTS]
+        by_weight = []
+        for networks in block.build(partial(_at_each, weights), with_evidence=False):
+            truth = labeller.label(networks)[0]
+            wrong = reduce_groups(np.add, truth.is_wrong.astype(int), networks.word_offsets)
+            by_weight.append(wrong + truth.deleted_words)
+        keys += block.keys
+        errors.append(np.array(by_weight))
+        words += sum(len(labeller.data.references.get(key, ())) for key in block.keys)
+        if words >= most_words:
+            break
+    return LmWeightTrials(weights, keys, np.hstack(errors)) if keys else None, taken
+
+
+def _at_each(weights: list[float], options: DecodeOptions) -> list[DecodeOptions]:
+    return [replace(options, lmwt=lmwt) for lmwt in weights]
+
+
+def with_lmwt(block: Block, lmwt: float | None) -> Block:
+    if lmwt is None or not isinstance(block, LatticeBlock) or not block.has_default_lmwt:
+        return block
+    return replace(block, settings=replace(block.settings, lmwt=lmwt))

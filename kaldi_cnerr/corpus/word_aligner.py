@@ -1,0 +1,215 @@
+"""What is known of the system behind an input, and the word lattices that this allows."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import ints
+from kaldi_cnerr.core.decode_options import DecodeOptions
+from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
+from kaldi_cnerr.core.networks import NULL, Vocabulary
+from kaldi_cnerr.corpus.inputs import Input
+from kaldi_cnerr.corpus.reading import Reading
+from kaldi_cnerr.kaldi.alignment_stats import WRONG_MODEL, AlignmentStats
+from kaldi_cnerr.kaldi.decode_dir import find_model, parent_of
+from kaldi_cnerr.kaldi.frame_shift import (
+    FrameShift,
+    find_frame_shift,
+    has_too_many_states_for_chain,
+)
+from kaldi_cnerr.kaldi.graph_check import check_against_graph
+from kaldi_cnerr.kaldi.lang_checks import check_phones
+from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG
+from kaldi_cnerr.kaldi.transition_model import read_transition_model
+from kaldi_cnerr.lattice.align import align_words
+from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.lattice.cost_scale import is_scaled_already
+from kaldi_cnerr.lattice.networks import WordLattices
+from kaldi_cnerr.lattice.phones import TransitionModel
+from kaldi_cnerr.lattice.pruning import prune
+from kaldi_cnerr.lattice.sorting import sort_lattices
+from kaldi_cnerr.readers.content import RawLattices, ReaderContext
+
+logger = logging.getLogger(__name__)
+
+_MILLISECOND = 0.001
+_SAMPLE = 100
+"""How many lattices show an input's frame shift and the scale of its costs."""
+
+
+class AcousticModel:
+    """The `final.mdl` of an input, if one can be found, and what lies beside it."""
+
+    def __init__(self, source: Input, context: ReaderContext, reading: Reading) -> None:
+        self._source, self._context, self._given_shift = source, context, reading.frame_shift
+        self._vosk = context.lang.vosk if context.lang else None
+        self.path = Path(reading.mdl) if reading.mdl else None
+        if self.path is None and source.directory:
+            self.path = find_model(source.directory)
+        if self.path is None and self._vosk:
+            self.path = self._vosk.acoustic_model
+        self.transitions = read_transition_model(self.path) if self.path else None
+        if self.path and self.transitions:
+            self._check_against_lang(self.path, self.transitions)
+
+    def is_plain_hmm(self) -> bool:
+        return self.transitions is not None and not self.transitions.may_be_subsampled
+
+    def frame_shift(self, frames: dict[str, int], is_plain_hmm: Callable[[], bool]) -> FrameShift:
+        if self._given_shift:
+            return FrameShift(self._given_shift, "`frame_shift`")
+        homes = [self.path.parent] if self.path else []
+        if self._source.directory:
+            homes.append(parent_of(self._source.directory))
+        name, data = self._source.name, self._context.data
+        return find_frame_shift(name, homes, self._vosk, data, frames, is_plain_hmm)
+
+    def _check_against_lang(self, path: Path, transitions: TransitionModel) -> None:
+        if (lang := self._context.lang) is None:
+            return
+        if lang.lexicon and (phone := transitions.phone.max()) >= len(lang.lexicon.is_silence):
+            raise InputError(path, f"has phone {phone}, which {lang.path} lacks", WRONG_MODEL)
+        check_phones(lang.phones, path, lang.path, WRONG_MODEL)
+        own = self._vosk.acoustic_model if self._vosk else path
+        if own != path and read_transition_model(own).fingerprint != transitions.fingerprint:
+            raise InputError(path, f"is not the model of {lang.path}", WRONG_MODEL)
+
+
+class WordAligner:
+    """Makes one input's lattices into word lattices, and checks that its files belong together."""
+
+    def __init__(
+        self, source: Input, first: RawLattices, context: ReaderContext, reading: Reading
+    ) -> None:
+        self._source, self._first, self._lang = source, first, context.lang
+        self._pathless: set[str] = set()
+        self._is_used = np.zeros(
+            len(context.lang.vocabulary.spellings) if context.lang else 0, bool
+        )
+        self._model: AcousticModel | None = None
+        self._stats: AlignmentStats | None = None
+        self.frame_shift: FrameShift | None = None
+        if first.transition_ids is None or is_untimed(first):
+            return
+        self._model = model = AcousticModel(source, context, reading)
+        self._check_ids(first)
+        if model.transitions and context.lang and context.lang.lexicon:
+            self._stats = AlignmentStats(
+                source.name, context.lang, context.lang.lexicon, model.path
+            )
+        lengths = self._sample.lengths.tolist() if context.data else []
+        frames = dict(zip(self._sample.keys, lengths, strict=False))
+        self.frame_shift = model.frame_shift(frames, self._is_plain_hmm)
+
+    @cached_property
+    def is_scaled_already(self) -> bool:
+        """Other formats state their scales, or have defaults of their own."""
+        return self._first.transition_ids is not None and is_scaled_already(self._sample)
+
+    def word_lattices(self, raw: RawLattices, sweep: Sequence[DecodeOptions]) -> WordLattices:
+        vocabulary, ids = self._check_ids(raw), raw.transition_ids
+        is_timed = not is_untimed(raw)
+        if not is_timed:
+            # Counting words for time still tells the consensus where in the transcript a path is.
+            counted_words = replace(raw.lattices, frames=ints(raw.lattices.word != NULL))
+            raw = replace(raw, lattices=counted_words)
+        lattices = prune(_sorted(raw.lattices, raw.file), sweep)
+        keys = np.array(lattices.keys, object)
+        self._pathless.update(keys[np.diff(lattices.offsets) == 0])
+        nowhere = np.zeros(len(keys), bool)
+        if is_timed and ids is None:
+            return WordLattices(lattices, vocabulary, _MILLISECOND, ~nowhere, has_frames=False)
+        if not is_timed or ids is None or self.frame_shift is None:
+            return WordLattices(lattices, vocabulary, math.nan, nowhere, has_frames=False)
+
+        words = WordLattices(lattices, vocabulary, self.frame_shift.seconds, nowhere, True)
+        lang, transitions = self._lang, self._model and self._model.transitions
+        if not (self._stats and transitions and lang and lang.lexicon):
+            return words
+        scale = 1 / sweep[len(sweep) // 2].lmwt
+        spans = align_words(lattices, ids, transitions, lang.lexicon, scale)
+        self._stats.add(spans)
+        return replace(
+            words,
+            lattices=spans.lattices,
+            is_aligned=spans.is_aligned,
+            spans=spans,
+            phone_names=lang.phone_names,
+            transition_model=transitions.fingerprint,
+        )
+
+    def conclude(self) -> None:
+        """The checks that need the whole input, and the warnings."""
+        name = self._source.name
+        if self._stats:
+            self._stats.conclude()
+        if self._lang and len(words := np.flatnonzero(self._is_used)):
+            is_proven = self._lang.confirm_spellings(words) and self._stats is not None
+            if self._source.directory and not is_proven:
+                check_against_graph(self._source.directory, self._lang, words)
+        if self._model and not self._stats:
+            lacking = "final.mdl (`mdl`)"
+            if self._model.transitions:
+                lacking = "word_boundary.int or align_lexicon.int"
+            logger.warning(f"{name}: with no {lacking}, word times are approximate")
+        if self._pathless:
+            logger.warning(
+                f"{name}: {counted(len(self._pathless), 'lattice')} had no complete path, and so "
+                f"no words: {abbreviate(sorted(self._pathless), 20)}"
+            )
+
+    @cached_property
+    def _sample(self) -> Lattices:
+        lattices = self._first.lattices
+        offsets = lattices.offsets[: _SAMPLE + 1]
+        first = lattices.take(
+            np.arange(offsets[-1]), offsets=offsets, initial=lattices.initial[:_SAMPLE]
+        )
+        return _sorted(replace(first, keys=lattices.keys[:_SAMPLE]), self._first.file)
+
+    def _is_plain_hmm(self) -> bool:
+        if self._model and self._model.transitions:
+            return self._model.is_plain_hmm()
+        ids, lexicon = self._first.transition_ids, self._lang.lexicon if self._lang else None
+        if ids is None or lexicon is None:
+            return False
+        return has_too_many_states_for_chain(self._sample, ids, lexicon)
+
+    def _check_ids(self, raw: RawLattices) -> Vocabulary:
+        """Kernels index tables by these ids without looking. Return what spells the words."""
+        lattices, ids, model = raw.lattices, raw.transition_ids, self._model
+        if model and model.transitions and ids is not None and len(ids):
+            count = len(model.transitions.phone) - 1
+            if ids.min() < 1 or ids.max() > count:
+                at = ((ids < 1) | (ids > count)).argmax()
+                cause = f"transition-id {ids[at]} is not in {model.path}, which has {count}"
+                arc = np.searchsorted(lattices.detail, at, side="right") - 1
+                raise InputError(raw.file, cause, WRONG_MODEL, _place(lattices, arc))
+        if raw.vocabulary:
+            return raw.vocabulary
+        if self._lang is None:
+            raise InputError(raw.file, "its words are integer ids", WRONG_LANG)
+        if not (is_known := self._lang.has(lattices.word)).all():
+            arc = is_known.argmin()
+            cause = f"word id {lattices.word[arc]} is not in the words.txt of {self._lang.path}"
+            raise InputError(raw.file, cause, WRONG_LANG, _place(lattices, arc))
+        self._is_used[lattices.word] = True
+        return self._lang.vocabulary
+
+
+def is_untimed(raw: RawLattices) -> bool:
+    return not raw.lattices.frames.any() and bool(raw.lattices.word.any())
+
+
+def _sorted(lattices: Lattices, file: str) -> Lattices:
+    with error_context(file, "Decode it again"):
+        return sort_lattices(lattices)
+
+
+def _place(lattices: Lattices, arc: np.intp) -> str:
+    return f"utterance {lattices.keys[int(np.searchsorted(lattices.offsets, arc, 'right')) - 1]}"

@@ -1,0 +1,34 @@
+"""The question that features put to any language model."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from kaldi_cnerr.core.columns import Column, Floats, Ints
+from kaldi_cnerr.core.networks import Vocabulary
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Sentences, and changes to them of one word each."""
+
+    vocabulary: Vocabulary
+    words: Ints
+    offsets: Ints
+    position: Column
+    """Per edit, rising: an index into `words`."""
+    replacement: Ints
+    """The word to put there. The null word deletes."""
+
+
+@dataclass(frozen=True)
+class Likelihoods:
+    """Natural logarithms."""
+
+    word: Floats
+    """Of each word, given those before it."""
+    gain: Floats
+    """Per edit: how much likelier it makes the word's place and the few words after it."""
+
+
+class LanguageModel(Protocol):
+    def rate(self, edits: Edits) -> Likelihoods: ...

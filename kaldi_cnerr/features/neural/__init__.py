@@ -1,0 +1,1 @@
+"""Features from a neural language model."""

@@ -1,0 +1,1 @@
+"""Features from an n-gram model."""

@@ -1,0 +1,1 @@
+"""Features from the words of other recognisers."""

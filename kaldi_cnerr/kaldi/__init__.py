@@ -1,0 +1,1 @@
+"""Kaldi's own things: specifiers, tables, the transition model, and its directories."""

@@ -1,0 +1,170 @@
+"""A lang or graph directory: the words, the phones, and how phones make up words."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, Flags, Ints, offsets_of, reduce_groups, spans
+from kaldi_cnerr.core.errors import FormatError, InputError, error_context
+from kaldi_cnerr.core.networks import NULL, Vocabulary
+from kaldi_cnerr.kaldi.integers import parse_integer_rows
+from kaldi_cnerr.kaldi.lang_checks import ONE_LANG, SpelledLexicon, check_special_words
+from kaldi_cnerr.kaldi.symbol_table import MISSING, REMAKE, read_output_symbols, read_symbols
+from kaldi_cnerr.kaldi.tables import read_rows, read_text
+from kaldi_cnerr.kaldi.vosk_model import VoskModel, find_vosk_model
+from kaldi_cnerr.lattice.lexicon import Lexicon, Place
+
+WRONG_LANG = "Give `lang` the lang or graph directory that made the lattices"
+
+_UNPRONOUNCED_SYMBOLS = 100
+_SAMPLED_WORDS = 200
+
+
+@dataclass(frozen=True)
+class Lang:
+    path: Path
+    words_file: Path
+    vocabulary: Vocabulary
+    lexicon: Lexicon | None
+    """None if the directory does not say how phones make up words."""
+    phones: list[str]
+    """As `phones.txt` has them, if it is there."""
+    oov: str | None
+    vosk: VoskModel | None
+    spelled_lexicon: SpelledLexicon | None
+
+    @cached_property
+    def phone_names(self) -> list[str]:
+        """By id, without word-position suffixes. A phone with no name has its number."""
+        count = len(self.lexicon.is_silence) if self.lexicon else 0
+        names = [re.sub("_[BEIS]$", "", phone) for phone in self.phones]
+        return names + list(map(str, range(len(names), count)))
+
+    def confirm_spellings(self, words: Column) -> bool:
+        """Whether the lexicon vouches for these words' spellings. If it denies one, raise."""
+        spelled = self.spelled_lexicon
+        return spelled is not None and spelled.confirms(words, self.vocabulary.spellings)
+
+    def has(self, words: Column) -> Flags:
+        """Whether each number is a word's id."""
+        ids = words if words.dtype.kind == "i" else np.nan_to_num(words).clip(-1, 2**30).astype(int)
+        is_inside = (ids == words) & (ids >= 0) & (ids < len(self._is_listed))
+        return is_inside & self._is_listed.take(ids, mode="clip")
+
+    @cached_property
+    def _is_listed(self) -> Flags:
+        spellings = self.vocabulary.spellings
+        if MISSING not in spellings:
+            return np.ones(len(spellings), bool)
+        return np.array([True] + [word != MISSING for word in spellings[1:]])
+
+
+def read_lang(path: Path) -> Lang:
+    """`path` may also be a bare `words.txt`, or a Vosk model's folder."""
+    if not path.exists():
+        raise InputError(path, "does not exist", "Give `lang` the decode's lang or graph directory")
+    vosk = find_vosk_model(path)
+    directory = vosk.graph if vosk else path if path.is_dir() else path.parent
+    words_file = _find_words(directory) if path.is_dir() else path
+    is_graph = words_file.suffix == ".fst"
+    vocabulary = Vocabulary((read_output_symbols if is_graph else read_symbols)(words_file))
+    check_special_words(directory, vocabulary.spellings)
+    phones = read_symbols(directory / "phones.txt") if (directory / "phones.txt").exists() else []
+    lexicon, spelled = _read_lexicon(
+        vosk.phones if vosk else directory / "phones", len(vocabulary.spellings), len(phones)
+    )
+    if lexicon is not None:
+        _check_coverage(words_file, vocabulary, lexicon)
+        vocabulary.fillers = frozenset(vocabulary.spell(np.flatnonzero(lexicon.is_filler)))
+    oov = None
+    if (directory / "oov.txt").exists():
+        oov = next((row.fields[0] for row in read_rows(directory / "oov.txt")), None)
+    lang = Lang(path, words_file, vocabulary, lexicon, phones, oov, vosk, spelled)
+    # Ids that have shifted show in any sample, whatever the input. Lattices check their own words.
+    lang.confirm_spellings(np.linspace(0, len(vocabulary.spellings) - 1, _SAMPLED_WORDS, dtype=int))
+    return lang
+
+
+def _find_words(directory: Path) -> Path:
+    """A Vosk model's small graph holds its own words."""
+    places = [directory / name for name in ("words.txt", "Gr.fst")]
+    return next((place for place in places if place.exists()), places[0])
+
+
+def _check_coverage(path: Path, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
+    """A larger words.txt of some other system has every id, and would give the wrong words."""
+    listed = len(vocabulary.spellings) - vocabulary.spellings.count(MISSING)
+    pronounced = int(np.count_nonzero(np.diff(lexicon.word_offsets)))
+    if pronounced and listed - pronounced > max(pronounced // 2, _UNPRONOUNCED_SYMBOLS):
+        cause = f"has {listed:,} words, but phones/align_lexicon.int has {pronounced:,}"
+        raise InputError(path, cause, ONE_LANG)
+
+
+def _read_lexicon(
+    directory: Path, word_count: int, phone_count: int
+) -> tuple[Lexicon | None, SpelledLexicon | None]:
+    boundaries, listing = directory / "word_boundary.int", directory / "align_lexicon.int"
+    if not boundaries.exists() and not listing.exists():
+        return None, None
+    place_of = _read_places(boundaries) if boundaries.exists() else {}
+    with error_context(listing, REMAKE):
+        values, rows = parse_integer_rows(read_text(listing) if listing.exists() else b"")
+        if np.diff(rows).min(initial=3) < 3:
+            raise FormatError("a line is not 'word word phone...'")
+    order = np.argsort(values[rows[:-1]], kind="stable")
+    word, first_phone, length = values[rows[order]], rows[order] + 2, np.diff(rows)[order] - 2
+    if word.max(initial=0) >= word_count:
+        cause = f"has word {word.max()}, but words.txt ends at {word_count - 1}"
+        raise InputError(listing, cause, ONE_LANG)
+    is_phone = np.ones(len(values), bool)
+    is_phone[rows[:-1]] = is_phone[rows[:-1] + 1] = False
+    phone_count = 1 + max(phone_count - 1, values.max(initial=0, where=is_phone), *place_of)
+
+    places = np.zeros(phone_count if place_of else 0, np.int32)
+    places[list(place_of)] = list(place_of.values())
+    if place_of:
+        is_silence = places == Place.NONWORD
+        begins_word = (places == Place.BEGIN) | (places == Place.SINGLETON)
+    else:
+        is_silence, begins_word = np.zeros((2, phone_count), bool)
+        is_silence[values[first_phone[word == NULL]]] = True
+        optional = _phone_list(directory / "optional_silence.int")
+        is_silence[optional[optional < phone_count]] = True
+        begins_word[values[first_phone[word != NULL]]] = True
+    word_offsets = offsets_of(np.bincount(word, minlength=word_count))
+    noises = np.r_[_phone_list(directory / "silence.csl"), np.flatnonzero(is_silence)]
+    is_filler = np.zeros(word_count, bool)
+    is_filler[word[_made_of(noises, values, first_phone, length)]] = True
+    is_filler[NULL] = False
+    lexicon = Lexicon(
+        places, word_offsets, first_phone, length, values, is_silence, begins_word, is_filler
+    )
+    if not len(word) or not (spelled := listing.with_suffix(".txt")).exists():
+        return lexicon, None
+    return lexicon, SpelledLexicon(spelled, values[rows[:-1]], np.diff(rows))
+
+
+def _read_places(path: Path) -> dict[int, Place]:
+    places = {}
+    for row in read_rows(path):
+        row.expect("phone place", 2)
+        phone, place = row.fields
+        if not re.fullmatch("[0-9]{1,7}", phone) or place.upper() not in Place.__members__:
+            raise row.error("expected a phone's id and its place in a word", REMAKE)
+        places[int(phone)] = Place[place.upper()]
+    return places
+
+
+def _phone_list(path: Path) -> Ints:
+    with error_context(path, REMAKE):
+        return parse_integer_rows(read_text(path).replace(b":", b" ") if path.exists() else b"")[0]
+
+
+def _made_of(wanted: Column, phones: Ints, first_phone: Ints, length: Ints) -> Column:
+    """The pronunciations that have no phones but these."""
+    candidates = np.flatnonzero(np.isin(phones[first_phone], wanted))
+    is_wanted = np.isin(phones[spans(first_phone[candidates], length[candidates])], wanted)
+    return candidates[reduce_groups(np.logical_and, is_wanted, offsets_of(length[candidates]))]

@@ -1,1 +1,0 @@
-"""Models of language that features consult: n-grams, neural models and a parser."""

@@ -1,0 +1,112 @@
+"""What gives words their confidences: a trained model, the built-in one, or the posterior."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_cnerr.core.decode_options import BoundOptions
+from kaldi_cnerr.core.errors import InputError, abbreviate
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.features.extractor import Extractor
+from kaldi_cnerr.features.family import OptionValues
+from kaldi_cnerr.features.registry import given_options
+from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model, load_built_in, load_model
+from kaldi_cnerr.model.suitability import EvidenceCheck, InputCheck, RecogniserCheck
+
+_LEAST_ERROR_PROBABILITY = 1e-4
+"""A model's confidence stays this far inside (0, 1), so that it does when printed too."""
+
+
+class Predictor:
+    """Loaded once. It changes no more, so any thread may use it."""
+
+    def __init__(
+        self,
+        model: Model | str | Path | None = None,
+        posterior: bool = False,
+        any_recogniser: bool = False,
+        options: OptionValues | None = None,
+    ) -> None:
+        if posterior and model is not None:
+            raise InputError("`posterior`", "cannot go with `model`", "Give one of the two")
+        self.is_built_in = model is None and not posterior
+        self._any_recogniser = any_recogniser
+        self.models: list[Model]
+        """The first that the input has the features for is used."""
+        if posterior:
+            self.models, self.name = [], "the plain posterior"
+        elif model is None:
+            self.models, self.name = load_built_in(), "the built-in model"
+        elif isinstance(model, Model):
+            self.models, self.name = [model], "the model"
+        else:
+            self.models, self.name = [load_model(model)], f"the model {model}"
+        self.extractor = Extractor.for_scoring(
+            {family for each in self.models for family in each.families},
+            self.models[0].saved if self.models else {},
+            given_options(options or {}, to_train=False),
+            self.name,
+        )
+
+    @property
+    def bound(self) -> BoundOptions:
+        return self.models[0].settings if self.models else {}
+
+    def input_check(self, name: str) -> InputCheck:
+        """A new one, for the input of this name."""
+        if self.is_built_in:
+            return EvidenceCheck(name)
+        if self.models and self.models[0].origins and not self._any_recogniser:
+            return RecogniserCheck(name, self.name, self.models[0].origins)
+        return InputCheck()
+
+    def as_trained(self, networks: ConfusionNetworks) -> ConfusionNetworks:
+        for origin in self.models[0].origins if self.models else ():
+            networks = origin.with_own_phone_names(networks)
+        return networks
+
+    def predict(self, networks: ConfusionNetworks, table: Table, errors_only: bool) -> Scored:
+        """`errors_only` leaves out the heads that a CTM has no place for."""
+        if not self.models or not len(networks.words):
+            return self._pass_on(networks)
+        model, offsets = self._model_for(table, networks), networks.word_offsets
+        design = model.encoder.encode(table, len(networks.words))
+        posterior = model.heads[ERROR].posterior(design, offsets)
+        others = {}
+        for head in DELETION, OOV:
+            if head in model.heads and not errors_only:
+                others[head] = model.heads[head].probabilities(design, offsets)
+        least = _LEAST_ERROR_PROBABILITY
+        return Scored(
+            networks,
+            (1 - posterior.probabilities).clip(least, 1 - least),
+            posterior,
+            others.get(DELETION),
+            others.get(OOV),
+            model.insertion_share,
+            model.words_per_gap,
+            is_calibrated=not self.is_built_in,
+        )
+
+    def _pass_on(self, networks: ConfusionNetworks) -> Scored:
+        if np.isnan(networks.posterior).any():
+            cause = "the input has no confidences to pass on"
+            raise InputError(f"utterance {networks.keys[0]}", cause, "Train a model on it")
+        if self.models:
+            return Scored.plain(networks, is_calibrated=not self.is_built_in)
+        # A lattice's posteriors are too sure. One-best input brings its own confidences, perhaps
+        # from `apply`, and is taken at its word.
+        return Scored.plain(networks, is_calibrated=not networks.has_rivals)
+
+    def _model_for(self, table: Table, networks: ConfusionNetworks) -> Model:
+        for model in self.models:
+            lacking = sorted(set(model.encoder.features) - table.keys())
+            if not lacking:
+                return model
+        cause = f"the model needs features that this input cannot give: {abbreviate(lacking)}"
+        if "slot.posterior" in lacking:
+            cause = "the model needs confidences, and this input has none"
+        remedy = "Give input of the kind that it was trained on, or train on input like this"
+        raise InputError(f"utterance {networks.keys[0]}", cause, remedy)

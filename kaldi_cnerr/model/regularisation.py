@@ -1,0 +1,109 @@
+"""Fit one head's CRF, choosing its regularisation on speakers held out of the training data."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, Flags, Floats, shifted
+from kaldi_cnerr.core.progress import Advance, progress
+from kaldi_cnerr.model.crf import Crf
+from kaldi_cnerr.model.crfsuite import Trainer
+from kaldi_cnerr.model.encoding import Encoder
+from kaldi_cnerr.model.examples import Examples
+from kaldi_cnerr.model.folds import consecutive_folds
+from kaldi_cnerr.scoring.metrics import Tally
+
+SHARD_WORDS = 120_000
+"""CRFsuite holds about 3 kB a word. Past this many, CRFs trained on shards are averaged."""
+HELD_OUT_WORDS = 5_000
+"""Folds are held out in turn until this many words have been."""
+FOLDS = 4
+C2_LADDER = (0.1, 0.375, 1.5, 6, 24, 96, 384, 1536)
+_FIRST_RUNG = 4
+
+
+@dataclass(frozen=True)
+class Task:
+    head: str
+    is_chain: bool = True
+    label_pairs: bool = False
+    """Labels carry the label before, so that a feature's weight can depend on both."""
+    c2: float | None = None
+    shards: int = 1
+
+
+@dataclass(frozen=True)
+class Fit:
+    crf: Crf
+    c2: float
+    held_out: Column
+    """The words that were scored by a CRF that had not seen their speakers."""
+    probability: Floats
+    truth: Flags
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(1 - self.probability, self.truth)
+
+
+def fit_crf(encoder: Encoder, examples: Examples, task: Task) -> Fit:
+    utterances = np.flatnonzero(np.diff(examples.offsets))
+    count = min(-(-len(examples) // SHARD_WORDS), len(utterances))
+    task = replace(task, shards=count)
+    with progress(f"training the {task.head} head", "fits") as advance:
+        fit = _fit_shard(encoder, examples.take(utterances[::count]), task, FOLDS, advance)
+        settled = replace(task, c2=fit.c2)
+        crfs = [fit.crf] + [
+            _fit_shard(encoder, examples.take(utterances[first::count]), settled, 1, advance).crf
+            for first in range(1, count)
+        ]
+    parts = zip(*((crf.weights, crf.bias, crf.transitions) for crf in crfs), strict=True)
+    mean = Crf(*(np.mean(part, axis=0) for part in parts))
+    return replace(fit, crf=mean, held_out=examples.rows(utterances[::count])[fit.held_out])
+
+
+def _fit_shard(
+    encoder: Encoder, examples: Examples, task: Task, fold_count: int, advance: Advance
+) -> Fit:
+    offsets, targets = examples.offsets, examples.targets[task.head]
+    folds, design = _folds(examples, fold_count), encoder.encode(examples.table, len(examples))
+    labels = targets + 2 * ((targets >= 0) & shifted(targets > 0, offsets, -1) & task.label_pairs)
+    trainer = Trainer(encoder, 4 if task.label_pairs else 2, task.is_chain)
+    for (start, stop), fold in zip(pairwise(offsets), folds.tolist(), strict=True):
+        trainer.add(design.words(start, stop), labels[start:stop], fold)
+
+    word_folds = np.where(targets >= 0, np.repeat(folds, np.diff(offsets)), FOLDS)
+    sizes = np.bincount(word_folds, minlength=FOLDS)[:FOLDS]
+    is_used = (sizes.cumsum() - sizes < HELD_OUT_WORDS) & (sizes > 0) & (sizes < sizes.sum())
+    held_out = np.flatnonzero(np.isin(word_folds, np.flatnonzero(is_used)))
+    truth = targets[held_out] > 0
+
+    @cache
+    def trial(c2: float) -> Floats:
+        probability = np.zeros(len(examples))
+        for fold in np.flatnonzero(is_used).tolist():
+            scored = trainer.train(c2, without=fold).probabilities(design, offsets)
+            np.copyto(probability, scored, where=word_folds == fold)
+            advance(1)
+        return probability[held_out]
+
+    def loss(rung: int) -> float:
+        return Tally.of(1 - trial(C2_LADDER[rung]), truth).cross_entropy()
+
+    rung = _FIRST_RUNG
+    for step in () if task.c2 else (-1, 1):
+        while 0 <= rung + step < len(C2_LADDER) and loss(rung + step) < loss(rung):
+            rung += step
+    c2 = task.c2 or C2_LADDER[rung]
+    # Shards share the penalty, so that their mean is near the CRF that all the data would give.
+    return Fit(trainer.train(c2 / task.shards), c2, held_out, trial(c2), truth)
+
+
+def _folds(examples: Examples, count: int) -> Column:
+    """By speaker or, with too few speakers for that, in runs of utterances."""
+    folds = examples.folds(count)
+    if folds.max() + 1 < count:
+        return consecutive_folds(examples.utterances["original"], count)
+    return folds

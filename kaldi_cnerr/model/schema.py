@@ -1,0 +1,157 @@
+"""The model on disk: one file, versioned and checksummed, with no pickle in it.
+
+Every key of the format is spelled out here, so that renaming a class or a field cannot change it.
+Changing one needs a new version, and a migration such as `format_1`.
+"""
+
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column
+from kaldi_cnerr.core.container import container_version, read_container, write_container
+from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.features.family import Saved
+from kaldi_cnerr.model import format_1
+from kaldi_cnerr.model.crf import Crf
+from kaldi_cnerr.model.durations import PhoneDurations
+from kaldi_cnerr.model.encoding import CONTEXT, Categorical, Encoder, PiecewiseLinear
+from kaldi_cnerr.model.origin import CostScale, Origin
+
+if TYPE_CHECKING:
+    from kaldi_cnerr.model.model import Model
+
+KIND, VERSION = "kaldi-cnerr-model", 2
+
+
+def write(model: "Model", stream: BinaryIO) -> None:
+    encoder, durations = model.encoder, model.encoder.durations
+    arrays: dict[str, Column] = {}
+    for head, crf in model.heads.items():
+        arrays[f"heads/{head}/weights"] = crf.weights
+        arrays[f"heads/{head}/bias"] = crf.bias
+        arrays[f"heads/{head}/transitions"] = crf.transitions
+    for index, choice in enumerate(encoder.choices):
+        arrays[f"categoricals/{index}/known"] = choice.known
+    meta = {
+        "preset": model.preset,
+        "settings": model.settings,
+        "origins": list(map(_origin_record, model.origins)),
+        "training": model.training,
+        "curves": list(map(_curve_record, encoder.curves)),
+        "categoricals": [
+            {"feature": each.feature, "context": each.context, "scale": each.scale}
+            for each in encoder.choices
+        ],
+        "phone_durations": durations
+        and {"codes": durations.codes, "mean": durations.mean, "spread": durations.spread},
+        "heads": list(model.heads),
+        "families": _family_records(model.saved, arrays),
+    }
+    write_container(stream, KIND, VERSION, meta, arrays)
+
+
+def read(data: bytes) -> dict[str, Any]:
+    """The fields of a `Model`."""
+    if not data:
+        raise FormatError("is empty")
+    try:
+        meta, arrays = read_container(data, KIND, VERSION)
+        if container_version(data) == 1:
+            meta, arrays = format_1.migrate(meta, arrays)
+        return _fields(meta, arrays)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise FormatError("is damaged") from None
+
+
+def _fields(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
+    choices = [
+        Categorical(
+            each["feature"], each["context"], each["scale"], arrays[f"categoricals/{at}/known"]
+        )
+        for at, each in enumerate(meta["categoricals"])
+    ]
+    durations = None
+    if record := meta["phone_durations"]:
+        durations = PhoneDurations(record["codes"], record["mean"], record["spread"])
+    heads = {
+        head: Crf(*(arrays[f"heads/{head}/{part}"] for part in ("weights", "bias", "transitions")))
+        for head in meta["heads"]
+    }
+    encoder = Encoder(list(map(_curve, meta["curves"])), choices, durations)
+    _check_shapes(encoder, heads)
+    return {
+        "preset": meta["preset"],
+        "encoder": encoder,
+        "heads": heads,
+        "settings": meta["settings"],
+        "training": meta["training"],
+        "saved": {name: _saved(name, record, arrays) for name, record in meta["families"].items()},
+        "origins": list(map(_origin, meta["origins"])),
+    }
+
+
+def _curve_record(curve: PiecewiseLinear) -> dict[str, Any]:
+    return {
+        "feature": curve.feature,
+        "context": curve.context,
+        "low": curve.low,
+        "high": curve.high,
+        "centre": curve.centre,
+        "scale": curve.scale,
+        "knots": curve.knots,
+    }
+
+
+def _curve(record: dict[str, Any]) -> PiecewiseLinear:
+    keys = "feature", "context", "low", "high", "centre", "scale", "knots"
+    return PiecewiseLinear(*(record[key] for key in keys))
+
+
+def _origin_record(origin: Origin) -> dict[str, Any]:
+    scale = origin.cost_scale
+    return {
+        "kind": origin.kind,
+        "transition_model": origin.transition_model,
+        "frame_shift": origin.frame_shift,
+        "phones": origin.phones,
+        "cost_scale": scale and {"size": scale.size, "spread": scale.spread},
+    }
+
+
+def _origin(record: dict[str, Any]) -> Origin:
+    scale = record["cost_scale"]
+    return Origin(
+        record["kind"],
+        record["transition_model"],
+        record["frame_shift"],
+        tuple(record["phones"]),
+        scale and CostScale(scale["size"], scale["spread"]),
+    )
+
+
+def _family_records(families: dict[str, Saved], arrays: dict[str, Column]) -> dict[str, Any]:
+    """Each family names its own keys. Its arrays are added to `arrays`."""
+    records: dict[str, Any] = {}
+    for name, saved in families.items():
+        records[name] = {}
+        for key, value in saved.items():
+            if isinstance(value, np.ndarray):
+                arrays[f"families/{name}/{key}"] = value
+            else:
+                records[name][key] = value
+    return records
+
+
+def _saved(name: str, record: dict[str, Any], arrays: dict[str, Column]) -> Saved:
+    prefix = f"families/{name}/"
+    return record | {key[len(prefix) :]: a for key, a in arrays.items() if key.startswith(prefix)}
+
+
+def _check_shapes(encoder: Encoder, heads: dict[str, Crf]) -> None:
+    """Kernels trust them."""
+    for crf in heads["error"], *heads.values():
+        labels = len(crf.bias)
+        shapes = (len(encoder.owner), len(CONTEXT), labels), (labels, labels)
+        if (crf.weights.shape, crf.transitions.shape) != shapes:
+            raise ValueError

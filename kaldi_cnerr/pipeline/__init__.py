@@ -1,1 +1,0 @@
-"""The stages joined up. The Python API and the commands both call these."""

@@ -1,0 +1,115 @@
+"""Figures over all the input, from a few numbers for each word."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, Floats, offsets_of
+from kaldi_cnerr.report.shortlist import Marked
+from kaldi_cnerr.scoring.metrics import Tally, ratio
+
+STEPS = 100
+"""Of the threshold slider."""
+MAX_SPEAKERS = 200
+_NO_SPEAKER = "(not in utt2spk)"
+_JUDGED = np.dtype([("confidence", "f8"), ("posterior", "f8"), ("wrong", "?"), ("speaker", "i4")])
+
+
+def first_step(confidence: Floats) -> Column:
+    """The lowest position of the slider that flags each word."""
+    return np.searchsorted(np.arange(STEPS + 1) / STEPS, confidence, side="right")
+
+
+def _flagged_by_step(confidence: Floats) -> Column:
+    return np.bincount(first_step(confidence), minlength=STEPS + 2).cumsum()
+
+
+@dataclass(frozen=True)
+class Group:
+    """The words with references, of a speaker or of everyone."""
+
+    name: str
+    wer: float
+    tallies: dict[str, Tally]
+    """By the name of the score."""
+
+
+class Figures:
+    def __init__(self, speakers: Mapping[str, str], has_model: bool) -> None:
+        self.utterances = self.words = self.referenced = 0
+        self.doubt = 0.0
+        self.flagged = np.zeros(STEPS + 2, int)
+        self._speakers = speakers
+        self._scores = {"Confidence": "confidence"} if has_model else {}
+        self._scores["Raw posterior"] = "posterior"
+        self._numbers: dict[str, int] = {}
+        self._errors: Counter[str] = Counter()
+        self._said: Counter[str] = Counter()
+        self._judged = [np.zeros(0, _JUDGED)]
+
+    def add(self, batch: Marked) -> None:
+        networks, confidence, truth = batch.scored.networks, batch.scored.confidence, batch.truth
+        self.utterances += len(networks.keys)
+        self.words += len(confidence)
+        self.doubt += float((1 - confidence).sum())
+        self.flagged += _flagged_by_step(confidence)
+        if truth is None:
+            return
+        self.referenced += int(batch.has_reference.sum())
+        errors = np.diff(offsets_of(truth.is_wrong)[networks.word_offsets]) + truth.deleted_words
+        speakers = np.zeros(len(networks.keys), int)
+        for index in np.flatnonzero(batch.has_reference).tolist():
+            name = self._speakers.get(networks.keys[index], _NO_SPEAKER)
+            speakers[index] = self._numbers.setdefault(name, len(self._numbers))
+            self._errors[name] += int(errors[index])
+            self._said[name] += int(truth.reference_words[index])
+        words = np.zeros(len(confidence), _JUDGED)
+        words["confidence"], words["wrong"] = confidence, truth.is_wrong
+        words["posterior"] = networks.posterior[networks.word_entries]
+        words["speaker"] = speakers[networks.word_utterances]
+        self._judged.append(words[truth.is_scored & batch.has_reference[networks.word_utterances]])
+        if np.isnan(words["posterior"]).any():
+            self._scores.pop("Raw posterior", None)
+
+    @property
+    def speakers(self) -> int:
+        return len(self._numbers) if self._speakers else 0
+
+    def overall(self) -> Group | None:
+        if not len(words := self._words()):
+            return None
+        return self._group("All", self._errors.total(), self._said.total(), words)
+
+    def by_speaker(self) -> list[Group]:
+        """Those with the most errors."""
+        if not self._speakers:
+            return []
+        words = self._words()
+        return [
+            self._group(
+                name, errors, self._said[name], words[words["speaker"] == self._numbers[name]]
+            )
+            for name, errors in self._errors.most_common(MAX_SPEAKERS)
+        ]
+
+    def slider(self) -> dict[str, list[int]]:
+        """How many words each position flags. A last position flags them all."""
+        words = self._words()
+        return {
+            "flagged": self.flagged.tolist(),
+            "judged": _flagged_by_step(words["confidence"]).tolist(),
+            "wrong": _flagged_by_step(words["confidence"][words["wrong"]]).tolist(),
+        }
+
+    def _words(self) -> Column:
+        if len(self._judged) > 1:
+            self._judged = [np.concatenate(self._judged)]
+        return self._judged[0]
+
+    def _group(self, name: str, errors: int, said: int, words: Column) -> Group:
+        tallies = {
+            score: Tally.of(words[column], words["wrong"]) for score, column in self._scores.items()
+        }
+        return Group(name, ratio(errors, said), tallies)

@@ -1,0 +1,85 @@
+"""The page's plots, as SVG. No text of the user's goes into them."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib import style
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from kaldi_cnerr.core.columns import Floats
+from kaldi_cnerr.scoring.metrics import Tally
+
+_POINTS = 300
+_LINES = ("#0072b2", "-", "o"), ("#d55e00", "--", "s")
+_STYLE = {"svg.fonttype": "none", "axes.spines.top": False, "axes.spines.right": False}
+
+
+def _reliability(tally: Tally) -> tuple[Floats, Floats]:
+    words, confidence, right = tally.reliability()
+    filled = words > 0
+    return confidence[filled] / words[filled], right[filled] / words[filled]
+
+
+def _precision_recall(tally: Tally) -> tuple[Floats, Floats]:
+    precision, recall, _ = tally.curve()
+    return recall, precision
+
+
+def _misses(tally: Tally) -> tuple[Floats, Floats]:
+    _, recall, false_alarms = tally.curve()
+    return np.r_[0, false_alarms], np.r_[1, 1 - recall]
+
+
+def _review(tally: Tally) -> tuple[Floats, Floats]:
+    reviewed = (tally.right + tally.wrong).cumsum() / tally.words
+    return np.r_[0, reviewed], np.r_[0, tally.curve()[1]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x_label: str
+    y_label: str
+    points: Callable[[Tally], tuple[Floats, Floats]]
+    diagonal: str = ""
+    """What the diagonal stands for, if it is drawn."""
+
+    def svg(self, tallies: dict[str, Tally]) -> str:
+        # A fixed salt and no date make the same bytes each time.
+        with style.context(["default", _STYLE | {"svg.hashsalt": self.title}]):
+            figure = Figure(figsize=(3.4, 3.1), layout="constrained")
+            axes = figure.subplots()
+            for (name, tally), (colour, dash, mark) in zip(tallies.items(), _LINES, strict=False):
+                x, y = _thinned(*self.points(tally))
+                marker = mark if len(x) <= 12 else ""
+                axes.plot(x, y, c=colour, ls=dash, marker=marker, ms=4, label=name, clip_on=False)
+            if self.diagonal:
+                axes.plot([0, 1], [0, 1], ":", color="grey", label=self.diagonal, zorder=1)
+            axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=self.x_label, ylabel=self.y_label)
+            for axis in axes.xaxis, axes.yaxis:
+                axis.set_major_formatter(PercentFormatter(1))
+            axes.grid(color="#e8e8e8")
+            axes.legend(frameon=False, fontsize=9)
+            text, metadata = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            figure.savefig(text, format="svg", metadata=metadata)
+        return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Points at even distances along the curve."""
+    if len(x) <= _POINTS:
+        return x, y
+    along = np.r_[0, np.nan_to_num(np.hypot(np.diff(x), np.diff(y))).cumsum()]
+    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _POINTS)))
+    return x[kept], y[kept]
+
+
+PLOTS = (
+    Plot("Reliability", "Confidence", "Words that are right", _reliability, "Calibrated"),
+    Plot("Precision and recall", "Recall of wrong words", "Precision", _precision_recall),
+    Plot("Misses and false alarms", "Right words flagged", "Wrong words missed", _misses),
+    Plot("Return on review", "Words reviewed", "Wrong words found", _review, "At random"),
+)

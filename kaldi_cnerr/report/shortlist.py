@@ -1,0 +1,106 @@
+"""The most doubtful utterances of a stream, in bounded memory."""
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, Flags, reduce_groups
+from kaldi_cnerr.core.error_spans import CrfPosterior
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.scoring.targets import WordLabels
+
+EXTRA_WORDS = 5
+"""Added to an utterance's length when it is ranked, so that short ones do not fill the top."""
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A batch, with the truth if there are references."""
+
+    scored: Scored
+    truth: WordLabels | None
+    has_reference: Flags
+    """Per utterance."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One utterance, in columns of its own so that its batch can be freed."""
+
+    scored: Scored
+    doubt: float
+    is_wrong: Flags | None
+    precedes_deletion: Flags | None
+    deleted_words: int
+
+    @property
+    def key(self) -> str:
+        return self.scored.networks.keys[0]
+
+
+class Shortlist:
+    """Keeps the top of the ranking, as far down as both limits allow, and one at least."""
+
+    def __init__(self, max_utterances: int, max_words: int) -> None:
+        self._max_utterances, self._max_words = max_utterances, max_words
+        self._heap: list[tuple[float, int, Entry]] = []
+        self._floor = -np.inf
+        self._words = self._seen = 0
+
+    def add(self, batch: Marked) -> None:
+        doubts = _doubts(batch.scored)
+        for index in np.argsort(-doubts, kind="stable").tolist():
+            if doubts[index] <= self._floor:
+                break
+            entry = _entry(batch, index, float(doubts[index]))
+            heapq.heappush(self._heap, (entry.doubt, -self._seen - index, entry))
+            self._words += len(entry.scored.confidence)
+            while len(self._heap) > (self._max_utterances if self._words <= self._max_words else 1):
+                self._floor, _, dropped = heapq.heappop(self._heap)
+                self._words -= len(dropped.scored.confidence)
+        self._seen += len(doubts)
+
+    def ranked(self) -> list[Entry]:
+        """Ties are in the input's order."""
+        return [entry for _, _, entry in sorted(self._heap, reverse=True)]
+
+
+def _doubts(scored: Scored) -> Column:
+    offsets = scored.networks.word_offsets
+    errors = reduce_groups(np.add, 1 - scored.confidence + scored.deletions, offsets)
+    return errors / (np.diff(offsets) + EXTRA_WORDS)
+
+
+def _entry(batch: Marked, index: int, doubt: float) -> Entry:
+    scored, truth = batch.scored, batch.truth
+    words = np.arange(*scored.networks.word_offsets[index : index + 2])
+    confidence = scored.confidence[words]
+    # The page finds error segments itself, so it needs no joint distribution.
+    belief = CrfPosterior.independent(1 - confidence)
+    own = Scored(_alone(scored.networks, index), confidence, belief, scored.deletions[words])
+    if truth is None or not batch.has_reference[index]:
+        return Entry(own, doubt, None, None, 0)
+    deleted = int(truth.deleted_words[index])
+    return Entry(own, doubt, truth.is_wrong[words], truth.precedes_deletion[words], deleted)
+
+
+def _alone(networks: ConfusionNetworks, index: int) -> ConfusionNetworks:
+    key, (first, stop) = networks.keys[index], networks.slot_offsets[index : index + 2]
+    offsets = networks.entry_offsets[first : stop + 1]
+    entries = np.arange(offsets[0], offsets[-1])
+    return ConfusionNetworks(
+        keys=[key],
+        vocabulary=networks.vocabulary,
+        duration=networks.duration[[index]],
+        slot_offsets=networks.slot_offsets[index : index + 2] - first,
+        entry_offsets=offsets - offsets[0],
+        chosen=networks.chosen[first:stop] - offsets[0],
+        word=networks.word[entries],
+        posterior=networks.posterior[entries],
+        start=networks.start[entries],
+        end=networks.end[entries],
+        tracks={key: networks.tracks[key]} if key in networks.tracks else {},
+        has_rivals=networks.has_rivals,
+    )

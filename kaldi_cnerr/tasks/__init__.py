@@ -1,0 +1,1 @@
+"""A module for each command. The Python API and the command line both call these."""

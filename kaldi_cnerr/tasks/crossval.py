@@ -1,0 +1,144 @@
+"""Cross-validate presets side by side."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, Flags, Floats, kept_offsets
+from kaldi_cnerr.core.error_spans import collapse
+from kaldi_cnerr.core.errors import InputError, counted
+from kaldi_cnerr.core.progress import progress
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
+from kaldi_cnerr.model.examples import Examples, join
+from kaldi_cnerr.model.model import ERROR
+from kaldi_cnerr.model.presets import Preset
+from kaldi_cnerr.scoring.labels import label
+from kaldi_cnerr.scoring.metrics import Tally, ratio, wer
+from kaldi_cnerr.scoring.span_metrics import segment_figures
+from kaldi_cnerr.scoring.summary import Score, summarise
+from kaldi_cnerr.tasks.train import fit_error_head, targets_for
+from kaldi_cnerr.tasks.train_options import TrainOptions
+from kaldi_cnerr.tasks.training_data import ExampleMaker, TrainingData, pool
+
+logger = logging.getLogger(__name__)
+
+POOLED = "all"
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    folds: int
+    results: dict[str, dict[str, Score]]
+    """By corpus and preset. Several corpora are also scored together, as `POOLED`."""
+
+
+class _FoldedCorpus:
+    """A corpus's examples, at whichever LM weight the training part of a fold would choose."""
+
+    def __init__(self, maker: ExampleMaker) -> None:
+        self._maker, self.name = maker, maker.corpus.name
+        self._blocks = list(maker.corpus.blocks(tunes_lmwt=True))
+        self._trials, _ = try_lm_weights(iter(self._blocks), maker.labeller, math.inf)
+        self._by_lmwt: dict[float | None, TrainingData] = {}
+        self.whole = self.without(frozenset())
+        maker.check(self.whole.examples)
+
+    def without(self, held_out: frozenset[str]) -> TrainingData:
+        """Every utterance, at the weight that is best for all but these."""
+        lmwt = self._trials.best(held_out) if self._trials else None
+        if lmwt not in self._by_lmwt:
+            self._by_lmwt[lmwt] = self._maker.make(with_lmwt(each, lmwt) for each in self._blocks)
+        return self._by_lmwt[lmwt]
+
+
+def cross_validate(
+    corpora: Sequence[Corpus],
+    patterns: list[str],
+    options: TrainOptions,
+    folds: int,
+    threshold: float,
+) -> CrossValidation:
+    presets = options.presets(patterns)
+    extractor = options.extractor(presets)
+    parts = [_FoldedCorpus(ExampleMaker(corpus, extractor, options)) for corpus in corpora]
+    source = parts[0].name
+    whole = pool([part.whole for part in parts], source).examples
+    keys, fold_of = whole.utterances["key"], whole.folds(max(folds, 1))
+    corpus_of = np.repeat(range(len(parts)), [len(p.whole.examples.offsets) - 1 for p in parts])
+    if (count := int(fold_of.max()) + 1) < 2:
+        cause = "cross-validation needs two folds, and so two speakers"
+        raise InputError(source, cause, "Check `folds` and utt2spk, or add speakers")
+    if not all(corpus.data and corpus.data.speakers for corpus in corpora):
+        logger.warning("with no utt2spk, each utterance is a speaker, and the figures may flatter")
+
+    tested: list[Examples] = []
+    confidences: dict[str, list[Floats]] = {name: [] for name in presets}
+    with progress("cross-validating", "folds", count * len(presets)) as advance:
+        for fold in range(count):
+            held_out = frozenset(keys[fold_of == fold])
+            examples = pool([part.without(held_out) for part in parts], source).examples
+            training = examples.take(np.flatnonzero(fold_of != fold))
+            testing = examples.take(np.flatnonzero(fold_of == fold))
+            tested.append(testing)
+            for name, preset in presets.items():
+                taught, blamed = targets_for(preset, training), f"{source}, `preset` {name}"
+                confidences[name].append(_held_out(taught, testing, preset, options, blamed))
+                advance(1)
+
+    examples, corpus_of = join(tested), corpus_of[np.argsort(fold_of, kind="stable")]
+    groups = {part.name: np.flatnonzero(corpus_of == index) for index, part in enumerate(parts)}
+    if len(parts) > 1:
+        groups[POOLED] = np.arange(len(corpus_of))
+    results: dict[str, dict[str, Score]] = {corpus: {} for corpus in groups}
+    for name, preset in presets.items():
+        taught, confidence = targets_for(preset, examples), np.concatenate(confidences[name])
+        for corpus, own in groups.items():
+            results[corpus][name] = _score(
+                taught.take(own), confidence[taught.rows(own)], threshold
+            )
+    sizes = counted(len(keys), "utterance"), counted(len(examples), "word")
+    logger.info(f"{', '.join(sizes)}, {count} folds")
+    return CrossValidation(count, results)
+
+
+def _held_out(
+    training: Examples, testing: Examples, preset: Preset, options: TrainOptions, source: str
+) -> Floats:
+    """Bins, vocabularies and regularisation all come from the training part alone."""
+    encoder, fit = fit_error_head(training, preset, options.label_pairs, source)
+    return 1 - fit.crf.probabilities(encoder.encode(testing.table, len(testing)), testing.offsets)
+
+
+def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:
+    notes, targets = examples.utterances, examples.targets[ERROR]
+    is_target, said = targets >= 0, notes["ref"].tolist()
+    offsets = kept_offsets(examples.offsets, np.flatnonzero(is_target))
+    heard = [
+        [word for word, kept in zip(words, is_target[start:stop], strict=True) if kept]
+        for words, (start, stop) in zip(notes["hyp"], pairwise(examples.offsets), strict=True)
+    ]
+
+    def counts(is_flagged: Flags) -> Column:
+        flags = (is_flagged[start:stop].tolist() for start, stop in pairwise(offsets))
+        sentences = [
+            " ".join(words).split(" ") if words else [] for words in map(collapse, heard, flags)
+        ]
+        return label(said, sentences).counts
+
+    confidence, is_wrong = confidence[is_target], targets[is_target] > 0
+    plain, tally = counts(np.zeros(len(is_wrong), bool)), Tally.of(confidence, is_wrong)
+    score = summarise(plain, tally, threshold, 100 * ratio(is_wrong.sum(), len(is_wrong)))
+    segments = segment_figures(
+        confidence,
+        is_wrong,
+        offsets,
+        score.substituted,
+        threshold,
+        lambda flags: wer(counts(flags)),
+    )
+    return replace(score, nce=tally.nce(), segments=segments)

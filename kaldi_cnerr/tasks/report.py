@@ -1,0 +1,92 @@
+"""Score a corpus, and write the page for reviewing it."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_cnerr.core.errors import counted
+from kaldi_cnerr.core.extras import import_extra
+from kaldi_cnerr.core.output import open_output
+from kaldi_cnerr.core.progress import progress
+from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.labeller import Labeller
+from kaldi_cnerr.model.predictor import Predictor
+from kaldi_cnerr.report.metrics import Figures
+from kaldi_cnerr.report.shortlist import Marked, Shortlist
+from kaldi_cnerr.report.sound import Sound
+from kaldi_cnerr.tasks.apply import score_corpus
+from kaldi_cnerr.writers.transcripts import sum_up
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Limits:
+    utterances: int
+    words: int
+    audio_mb: float
+
+
+def check_libraries() -> None:
+    for module in "jinja2", "matplotlib":
+        import_extra(module, "report")
+
+
+def write_report(
+    predictor: Predictor,
+    corpus: Corpus,
+    output: str | Path,
+    limits: Limits,
+    threshold: float,
+    model_path: str | None,
+) -> None:
+    from kaldi_cnerr.report.page import Heading, format_page
+
+    data = corpus.data
+    labeller = Labeller(corpus) if data and (data.text_path).exists() else None
+    figures = Figures(data.speakers if data else {}, has_model=bool(predictor.models))
+    shortlist, sound = Shortlist(limits.utterances, limits.words), Sound(data, limits.audio_mb)
+    calibrated = True
+    with open_output(output) as stream:
+        for scored in score_corpus(corpus, predictor):
+            batch = _marked(scored, labeller)
+            calibrated &= scored.is_calibrated
+            figures.add(batch)
+            shortlist.add(batch)
+        entries = shortlist.ranked()
+        with progress("finding audio", "utterances", len(entries)) as advance:
+            for entry in entries:
+                sound.add(entry)
+                advance(1)
+        model = predictor.name if model_path is None else f"the model {_short_name(model_path)}"
+        heading = Heading(_title(corpus), model, calibrated)
+        stream.writelines(format_page(heading, entries, figures, sound, data, threshold))
+    if labeller and (lacking := figures.utterances - figures.referenced):
+        logger.warning(
+            f"{labeller.data.text_path}: no reference for {counted(lacking, 'utterance')}, "
+            "which the figures leave out"
+        )
+    if sound.lacking:
+        logger.warning(sound.notice)
+    is_cut = len(entries) < figures.utterances
+    shown = f"the {len(entries):,} most doubtful shown" if is_cut else ""
+    sum_up(output, figures.utterances, figures.words, shown)
+
+
+def _marked(scored: Scored, labeller: Labeller | None) -> Marked:
+    references = labeller.data.references if labeller else {}
+    has_reference = np.array([key in references for key in scored.networks.keys], bool)
+    return Marked(scored, labeller.label(scored.networks)[0] if labeller else None, has_reference)
+
+
+def _title(corpus: Corpus) -> str:
+    names = [_short_name(source.name) for source in corpus.inputs]
+    return ", ".join(names if len(names) <= 3 else [*names[:3], "..."])
+
+
+def _short_name(name: str) -> str:
+    """The page gets passed around, so it holds no path or command."""
+    return "a pipe" if name == "-" or name.rstrip().endswith("|") else Path(name).absolute().name

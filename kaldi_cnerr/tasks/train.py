@@ -1,0 +1,169 @@
+"""Train a model on corpora with references, and say what it learnt."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kaldi_cnerr.core.decode_options import common
+from kaldi_cnerr.core.errors import InputError, counted
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.model.encoding import Encoder, fit_encoder
+from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples
+from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
+from kaldi_cnerr.model.presets import Preset, find_presets
+from kaldi_cnerr.model.regularisation import Fit, Task, fit_crf
+from kaldi_cnerr.scoring.metrics import Tally
+from kaldi_cnerr.tasks.train_options import TrainOptions
+from kaldi_cnerr.tasks.training_data import IS_FILLER, ExampleMaker, pool
+from kaldi_cnerr.writers.table import figure
+
+logger = logging.getLogger(__name__)
+
+FEWEST_OF_A_LABEL = 5
+_EXPLAINED_WORDS = 5_000
+_FEATURES_NAMED = 8
+_ENOUGH_ERRORS = 100
+
+
+def train_model(corpora: Sequence[Corpus], preset_name: str, options: TrainOptions) -> Model:
+    presets = options.presets([preset_name])
+    if len(presets) > 1:
+        raise InputError("`preset`", "matches several presets", "Give one, or use crossval")
+    ((name, preset),) = presets.items()
+    extractor = options.extractor(presets)
+
+    parts = [ExampleMaker(corpus, extractor, options).read() for corpus in corpora]
+    source = corpora[0].name
+    data = pool(parts, source)
+    model = fit_model(data.examples, name, preset, options.label_pairs, source)
+    _check_learnt(model.training, source)
+    explain(model.training)
+
+    saved = {}
+    for family in extractor.families:
+        if own := family.saved | data.figures[family.name]:
+            saved[family.name] = own
+    return replace(model, settings=common(data.options), saved=saved, origins=data.origins)
+
+
+def _check_learnt(facts: dict[str, Any], source: str) -> None:
+    """With sound references even the posterior alone beats a constant, given enough words."""
+    nce = facts["nce"][ERROR]
+    if nce < 0 and facts.get("posterior_nce", 0) < 0.02 and facts["wrong"] >= _ENOUGH_ERRORS:
+        cause = f"on held-out speakers the model does worse than a constant (NCE {nce:.3f})"
+        raise InputError(source, cause, "Check that each reference is that of its utterance")
+
+
+def fit_model(
+    examples: Examples, name: str, preset: Preset, label_pairs: bool, source: str
+) -> Model:
+    """Every head that the data can teach."""
+    examples = targets_for(preset, examples)
+    encoder, fit = fit_error_head(examples, preset, label_pairs, source)
+    fits = {ERROR: fit} | {
+        head: fit_crf(encoder, examples, Task(head, is_chain=False, c2=c2))
+        # Errors are few, and those that hide a word fewer, so that head is held back more.
+        for head, c2 in ((DELETION, fit.c2), (OOV, 2 * fit.c2))
+        if is_teachable(examples, head)
+    }
+    # A side head that did worse than a constant on held-out speakers gives way to that constant.
+    heads = {
+        head: fit.crf.constant(examples.targets[head])
+        if head != ERROR and fit.tally.nce() < 0
+        else fit.crf
+        for head, fit in fits.items()
+    }
+    return Model(name, encoder, heads, {}, _facts(examples, encoder, fits), {}, [])
+
+
+def targets_for(preset: Preset, examples: Examples) -> Examples:
+    is_skipped = examples.table[IS_FILLER] & preset.skips_fillers
+    targets = {head: np.where(is_skipped, CONTEXT_ONLY, t) for head, t in examples.targets.items()}
+    return replace(examples, targets=targets)
+
+
+def is_teachable(examples: Examples, head: str) -> bool:
+    return min((examples.targets[head] == label).sum() for label in (0, 1)) >= FEWEST_OF_A_LABEL
+
+
+def fit_error_head(
+    examples: Examples, preset: Preset, label_pairs: bool, source: str
+) -> tuple[Encoder, Fit]:
+    targets = examples.targets[ERROR]
+    if not is_teachable(examples, ERROR):
+        cause = (
+            f"{(targets > 0).sum():,} of its {counted(int((targets >= 0).sum()), 'word')} are "
+            f"wrong, and training needs {FEWEST_OF_A_LABEL} wrong and {FEWEST_OF_A_LABEL} right"
+        )
+        raise InputError(source, cause, "Train on more speech, or apply the built-in model")
+    encoder = fit_encoder(preset.templates, examples.table, targets > 0)
+    if not encoder.terms:
+        raise InputError(source, "gives none of the preset's features", "Use another `preset`")
+    task = Task(ERROR, preset.is_chain, label_pairs and preset.is_chain)
+    return encoder, fit_crf(encoder, examples, task)
+
+
+def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[str, Any]:
+    targets, notes = examples.targets, examples.utterances
+    sample = examples.take(np.flatnonzero(examples.offsets[:-1] < _EXPLAINED_WORDS))
+    design = encoder.encode(sample.table, len(sample))
+    facts: dict[str, Any] = {
+        "words": int((targets[ERROR] >= 0).sum()),
+        "wrong": int((targets[ERROR] > 0).sum()),
+        "inserted": int(notes["inserted"].sum()),
+        "deleted": int(notes["deleted"].sum()),
+        "gaps": int((targets[DELETION] > 0).sum()),
+        "c2": fits[ERROR].c2,
+        "nce": {head: round(fit.tally.nce(), 4) for head, fit in fits.items()},
+        "ap": {head: round(fit.tally.average_precision(), 4) for head, fit in fits.items()},
+        "influence": {
+            feature: round(amount, 3)
+            for feature, amount in fits[ERROR]
+            .crf.influences(encoder, design, sample.offsets)
+            .items()
+        },
+    }
+    if (
+        plain := fit_encoder(
+            find_presets("posterior")["posterior"].templates, examples.table, targets[ERROR] > 0
+        )
+    ).terms:
+        calibrated = fit_crf(plain, examples, Task(ERROR, is_chain=False, c2=1))
+        facts["posterior_nce"] = round(calibrated.tally.nce(), 4)
+    if (gaps := fits.get(DELETION)) and (
+        mass := examples.table.get("slot.stray_after")
+    ) is not None:
+        facts["null_mass_ap"] = round(
+            Tally.of(-mass[gaps.held_out], gaps.truth).average_precision(), 4
+        )
+    return facts
+
+
+def explain(facts: dict[str, Any]) -> None:
+    def shown(value: float | None) -> str:
+        return figure(np.nan if value is None else value, 3)
+
+    logger.info(
+        f"trained on {counted(facts['words'], 'word')}, {facts['wrong']:,} wrong, with c2 "
+        f"{facts['c2']:g}; held-out NCE {shown(facts['nce'][ERROR])} "
+        f"(calibrated posterior: {shown(facts.get('posterior_nce'))})"
+    )
+    strongest = list(facts["influence"].items())[:_FEATURES_NAMED]
+    named = ", ".join(f"{feature} {amount:.2f}" for feature, amount in strongest)
+    logger.info(f"the features that move the log odds most: {named}")
+    if DELETION in facts["ap"]:
+        logger.info(
+            f"deletions: held-out AP {shown(facts['ap'][DELETION])} "
+            f"(null slots' mass: {shown(facts.get('null_mass_ap'))})"
+        )
+    if OOV in facts["nce"]:
+        logger.info(f"unknown words among errors: held-out NCE {shown(facts['nce'][OOV])}")
+    if useless := [head for head in (DELETION, OOV) if facts["nce"].get(head, 0) < 0]:
+        logger.info(
+            f"no better than the average rate, which is given instead: {', '.join(useless)}"
+        )
+    if untaught := [head for head in (DELETION, OOV) if head not in facts["nce"]]:
+        logger.info(f"too few examples to learn: {', '.join(untaught)}")

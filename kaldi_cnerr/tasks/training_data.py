@@ -1,0 +1,194 @@
+"""Pair networks with their references, to make training examples."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from kaldi_cnerr.core.columns import Flags, Floats, Ints, owners
+from kaldi_cnerr.core.decode_options import DecodeOptions
+from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
+from kaldi_cnerr.core.workers import map_in_order
+from kaldi_cnerr.corpus.blocks import Block
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.labeller import Hypotheses, Labeller
+from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
+from kaldi_cnerr.features.extractor import Extractor
+from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.kaldi.coverage import check_coverage
+from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
+from kaldi_cnerr.model.folds import original_of
+from kaldi_cnerr.model.model import DELETION, ERROR, OOV
+from kaldi_cnerr.model.origin import CostScale, Origin, word_costs
+from kaldi_cnerr.scoring.shifts import find_shift
+from kaldi_cnerr.scoring.targets import is_hesitation
+from kaldi_cnerr.tasks.train_options import TrainOptions
+
+logger = logging.getLogger(__name__)
+
+_LEAST_KNOWN = 0.25
+_MOST_WRONG = 0.9
+_ONE_KIND = "Pool only input of one kind, or train a model on each"
+IS_FILLER = "is_filler"
+"""A column of the examples that is no feature."""
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    examples: Examples
+    origins: list[Origin]
+    options: set[DecodeOptions | None]
+    """Those that the networks were built with."""
+    figures: dict[str, dict[str, float]]
+    """What each feature family concluded."""
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """All that training needs of some networks. Labels must wait until case is decided."""
+
+    hypotheses: Hypotheses
+    table: Table
+    offsets: Ints
+    is_untaught: Flags
+    options: DecodeOptions | None
+    origin: Origin
+    costs: Floats
+
+
+class ExampleMaker:
+    """Gives one corpus's words their features and labels."""
+
+    def __init__(self, corpus: Corpus, extractor: Extractor, options: TrainOptions) -> None:
+        self.corpus, self._extractor = corpus, extractor
+        self.labeller = Labeller(corpus, options.labelling, options.ref_filter, options.hyp_filter)
+        self._data = self.labeller.data
+        self._utt2uniq = {key: row.fields[-1] for key, row in self._data.table("utt2uniq").items()}
+        self._untaught = frozenset().union(*(family.untaught for family in extractor.families))
+
+    def read(self) -> TrainingData:
+        """At the LM weight with the best WER, unless something gives one."""
+        with closing(self.corpus.blocks(tunes_lmwt=True)) as blocks:
+            trials, taken = try_lm_weights(blocks, self.labeller)
+            lmwt = trials.best() if trials else None
+            if trials:
+                logger.info(f"{self.corpus.name}: lmwt {lmwt:g} (best WER)")
+            made = self.make(with_lmwt(block, lmwt) for block in chain(taken, blocks))
+        self.check(made.examples)
+        return made
+
+    def make(self, blocks: Iterable[Block]) -> TrainingData:
+        """Examples of the utterances that have references."""
+        extractor = self._extractor.for_corpus(self.corpus)
+
+        def describe(block: Block) -> _Batch:
+            (networks,) = block.build()
+            table, words = extractor.extract(networks), networks.words
+            table[IS_FILLER] = networks.is_filler | (
+                networks.vocabulary.map(words, is_hesitation) > 0
+            )
+            return _Batch(
+                self.labeller.hear(networks),
+                table,
+                networks.word_offsets,
+                networks.vocabulary.map(words, self._untaught.__contains__) > 0,
+                networks.options,
+                Origin.of(networks),
+                word_costs(networks),
+            )
+
+        batches = list(map_in_order(describe, blocks, self.corpus.reading.jobs))
+        figures, origins = extractor.conclude(), _origins(batches)
+        examples = _join(list(map(self._labelled, batches)), origins, self.corpus.name)
+        # Sorted, so that the model does not depend on how the decode was split into jobs.
+        keys = examples.utterances["key"]
+        by_id = np.argsort(keys)
+        examples = examples.take(by_id[[key in self._data.references for key in keys[by_id]]])
+        return TrainingData(examples, origins, {batch.options for batch in batches}, figures)
+
+    def check(self, examples: Examples) -> None:
+        """That the corpus's files belong together."""
+        self.corpus.conclude()
+        if undecoded := check_coverage(self.corpus.keys, self._data):
+            count, text = counted(len(undecoded), "reference"), self._data.text_path
+            logger.warning(f"{text}: left out {count} with no lattice: {abbreviate(undecoded)}")
+        self._check_references(examples)
+        for family in self._extractor.families:
+            is_known = examples.table.get(f"{family.name}.is_known")
+            if is_known is not None and len(is_known) and is_known.mean() < _LEAST_KNOWN:
+                source = next(iter(family.given.values()), family.name)
+                cause = f"has only {is_known.mean():.0%} of the words in {self.corpus.name}"
+                raise InputError(source, cause, "Give one of the recogniser's own words")
+
+    def _labelled(self, batch: _Batch) -> Examples:
+        labels, refs, hyps = self.labeller.label(batch.hypotheses)
+        is_target = labels.is_scored & ~batch.is_untaught
+        may_hide_unknown = is_target & labels.is_wrong & self.labeller.has_vocabulary
+        targets = {
+            ERROR: np.where(is_target, labels.is_wrong, CONTEXT_ONLY),
+            DELETION: np.where(is_target, labels.precedes_deletion, CONTEXT_ONLY),
+            OOV: np.where(may_hide_unknown, labels.hides_unknown, CONTEXT_ONLY),
+        }
+        keys, speakers = batch.hypotheses.keys, self._data.speakers
+        notes = {
+            "key": np.array(keys, object),
+            "original": np.array([original_of(key, self._utt2uniq) for key in keys], object),
+            "speaker": np.array([original_of(speakers.get(key, key), {}) for key in keys], object),
+            "ref": np.fromiter(refs, object, len(refs)),
+            "hyp": np.fromiter(hyps, object, len(hyps)),
+            "deleted": labels.deleted_words,
+            "inserted": np.bincount(owners(batch.offsets), labels.is_inserted, len(keys)),
+        }
+        return Examples(batch.table, targets, batch.offsets, notes)
+
+    def _check_references(self, examples: Examples) -> None:
+        targets, notes = examples.targets[ERROR], examples.utterances
+        keys, refs, hyps = notes["key"], notes["ref"], notes["hyp"]
+        if shift := find_shift(refs.tolist(), hyps.tolist()):
+            at, other = shift
+            cause = (
+                f"the references are out of step with their ids: what was said in {keys[at]} "
+                f"stands under {keys[other]}, and so on for those after it"
+            )
+            raise InputError(self._data.text_path, cause, "Look for a lost or extra line there")
+        if (targets > 0).sum() > _MOST_WRONG * (targets >= 0).sum():
+            at = int(np.diff(examples.offsets).clip(0, 8).argmax())
+            cause = (
+                f"{(targets[targets >= 0] > 0).mean():.0%} of the decoded words would be wrong; "
+                f"for {keys[at]} it has '{' '.join(refs[at][:12])}', and the decode "
+                f"'{' '.join(hyps[at][:12])}'"
+            )
+            remedy = "Make the references match words.txt in script, case, spelling and punctuation"
+            raise InputError(self._data.text_path, cause, remedy)
+
+
+def pool(parts: Sequence[TrainingData], name: str) -> TrainingData:
+    origins = list(dict.fromkeys(origin for part in parts for origin in part.origins))
+    figures: dict[str, dict[str, float]] = {}
+    for part in parts:
+        for family, own in part.figures.items():
+            lowest = figures.setdefault(family, {})
+            lowest |= {key: min(value, lowest.get(key, value)) for key, value in own.items()}
+    examples = _join([part.examples for part in parts], origins, name)
+    return TrainingData(examples, origins, set().union(*(part.options for part in parts)), figures)
+
+
+def _join(parts: list[Examples], origins: list[Origin], name: str) -> Examples:
+    """A feature must mean the same in every part, so they must be input of one kind."""
+    if len(kinds := list(dict.fromkeys(origin.kind for origin in origins))) > 1:
+        raise InputError(name, f"{kinds[0]} cannot be pooled with {kinds[1]}", _ONE_KIND)
+    with error_context(name, _ONE_KIND):
+        return join(parts)
+
+
+def _origins(batches: list[_Batch]) -> list[Origin]:
+    costs: dict[Origin, list[Floats]] = {}
+    for batch in batches:
+        costs.setdefault(batch.origin, []).append(batch.costs)
+    return [
+        replace(origin, cost_scale=CostScale.of(np.concatenate(own)))
+        for origin, own in costs.items()
+    ]
