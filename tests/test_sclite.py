@@ -183,7 +183,7 @@ def test_an_empty_ctm_and_an_unknown_id(caplog):
 @pytest.mark.parametrize(
     ("ref", "ctm", "phrase"),
     [
-        ("u a\n", "r 1 0 1 a\n", "--data"),
+        ("u a\n", "r 1 0 1 a\n", "`data`"),
         ("u a\nu b\n", "u 1 0 1 a\n", "also on line 1"),
         ("", "u 1 0 1 a\n", "is empty"),
         ("u a\n", ";; c\nu 1 0 a\n", "line 2: found 4 fields"),
