@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 
+from kaldi_cnerr.cli.messages import flag_of
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.reading import Reading
@@ -101,7 +102,7 @@ def add_filters(parser: _ActionsContainer) -> None:
 
 def _add_family_options(group: _ActionsContainer, to_train: bool) -> None:
     for option in all_options(to_train):
-        flag, text = "--" + option.name.replace("_", "-"), option.help.replace("%", "%%")
+        flag, text = flag_of(option.name), option.help.replace("%", "%%")
         if option.metavar is None:
             group.add_argument(flag, action="store_true", help=text)
         else:

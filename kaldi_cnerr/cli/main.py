@@ -20,6 +20,7 @@ COMMANDS = {
     "apply": "give each word a confidence, as a CTM or JSON Lines",
     "score": "measure a CTM's words and confidences against references",
     "crossval": "cross-validate presets side by side",
+    "info": "say what a model was trained on, and what it needs",
     "report": "write an HTML page for reviewing the transcripts",
     "select": "make a data directory of the most or least reliable speech",
     "weights": "write a confidence for each frame, for semi-supervised training",

@@ -9,10 +9,14 @@ _OPTION = re.compile(r"(?<![^\s(])`([a-z_]+)`")
 """As the rest of the package names one."""
 
 
+def flag_of(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        message = _OPTION.sub(lambda name: "--" + name[1].replace("_", "-"), record.getMessage())
+        message = _OPTION.sub(lambda name: flag_of(name[1]), record.getMessage())
         return f"kaldi-cnerr: {level}{message}"
 
 

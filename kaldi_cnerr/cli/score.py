@@ -41,12 +41,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    names = "data", "mode", "case_sensitive", "threshold", "precision", "recall", "by_speaker"
     scores = compare(
         arguments.ctms,
         arguments.ref,
         segments=arguments.segments,
         intervals=arguments.intervals or len(arguments.ctms) > 1,
-        **{name: getattr(arguments, name) for name in names},
+        data=arguments.data,
+        mode=arguments.mode,
+        case_sensitive=arguments.case_sensitive,
+        threshold=arguments.threshold,
+        precision=arguments.precision,
+        recall=arguments.recall,
+        by_speaker=arguments.by_speaker,
     )
-    print((scores_as_json if arguments.json else scores_as_table)(arguments.ctms, scores))
+    formatted = scores_as_json if arguments.json else scores_as_table
+    print(formatted(arguments.ctms, scores))
