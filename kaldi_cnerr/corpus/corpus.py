@@ -17,10 +17,22 @@ from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.corpus.word_aligner import WordAligner
 from kaldi_cnerr.kaldi.coverage import warn_of_missing
 from kaldi_cnerr.kaldi.data_dir import DataDir
-from kaldi_cnerr.kaldi.lang_dir import read_lang
+from kaldi_cnerr.kaldi.lang_dir import Lang, read_lang
 from kaldi_cnerr.readers.content import ReaderContext
 
 Name: TypeAlias = str | Path
+
+
+def as_lang(lang: Lang | Name | None) -> Lang | None:
+    if isinstance(lang, Lang):
+        return lang
+    return read_lang(Path(lang)) if lang else None
+
+
+def as_data_dir(data: DataDir | Name | None) -> DataDir | None:
+    if isinstance(data, DataDir):
+        return data
+    return DataDir(data) if data else None
 
 
 class Corpus:
@@ -29,16 +41,16 @@ class Corpus:
     def __init__(
         self,
         inputs: Name | Sequence[Name],
-        lang: Name | None = None,
-        data: Name | None = None,
+        lang: Lang | Name | None = None,
+        data: DataDir | Name | None = None,
         reading: Reading | None = None,
     ) -> None:
         names = [inputs] if isinstance(inputs, str | Path) else inputs
         if not names:
             raise InputError("INPUT", "none was given", "Give a decode directory")
         self.inputs = [locate(name) for name in names]
-        self.lang = read_lang(Path(lang)) if lang else None
-        self.data = DataDir(data) if data else None
+        self.lang = as_lang(lang)
+        self.data = as_data_dir(data)
         self.reading = reading or Reading()
         self._files: dict[str, str] = {}
         """Where each utterance was read."""
