@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from kaldi_cnerr.api.transcripts import Transcripts
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.utterances import ErrorSegment, Utterance, Word, utterances
@@ -39,31 +40,6 @@ __all__ = [
     "score",
     "train",
 ]
-
-
-@dataclass(frozen=True)
-class Transcripts:
-    """What `apply` returns. Iterate over it for the utterances, in the order of the input."""
-
-    batches: list[Scored]
-    data: DataDir | None
-
-    def __iter__(self) -> Iterator[Utterance]:
-        return self.utterances()
-
-    def utterances(self, threshold: float = 0.5, nbest: int = 0) -> Iterator[Utterance]:
-        """With error segments below another threshold, or the `nbest` likeliest segmentations."""
-        for batch in self.batches:
-            yield from utterances(batch, threshold, nbest)
-
-    def __len__(self) -> int:
-        return sum(len(batch.networks.keys) for batch in self.batches)
-
-    def write_ctm(self, path: str | Path, *, drop_noise: bool = False) -> None:
-        write_ctm(map(CtmWords.of, self.batches), path, self.data, drop_noise)
-
-    def write_jsonl(self, path: str | Path, *, threshold: float = 0.5, nbest: int = 0) -> None:
-        write_lines(self.batches, path, self.data, threshold=threshold, nbest=nbest)
 
 
 def train(
