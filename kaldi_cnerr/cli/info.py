@@ -29,13 +29,13 @@ def run(arguments: Namespace) -> None:
     quality = f"NCE {figure(held_out['nce'], 3)}, AP of errors {figure(held_out['ap_err'], 3)}"
     if held_out["posterior_nce"] is not None:
         quality += f" (the calibrated posterior: NCE {figure(held_out['posterior_nce'], 3)})"
-    settings = ", ".join(f"{flag_of(k)} {show(v)}" for k, v in facts["settings"].items())
-    sections = {
+    flags = ", ".join(f"{flag_of(k)} {show(v)}" for k, v in facts["settings"].items())
+    sections: dict[str, list[str]] = {
         "Trained on": [
             f"{facts['words']:,} words, {facts['wrong_words']:,} of them wrong",
             *(list(map(_origin, facts["trained_on"])) or ["a recogniser that it does not record"]),
         ],
-        "Settings": [settings or "those of the input"],
+        "Settings": [flags or "those of the input"],
         "Preset": [f"{facts['preset']}, with the families {', '.join(facts['families'])}"],
         "Needs": list(map(_need, facts["needs"])) or ["nothing more"],
         "Held out": [quality],
