@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from kaldi_cnerr import InputError
@@ -45,7 +46,7 @@ def test_a_few_empty_hypotheses_are_sound():
     assert opinion.agreement == 0.975
 
 
-def test_agreement_is_judged_by_trainings_given_enough_words():
+def test_agreement_is_held_to_trainings_given_enough_words():
     with pytest.raises(InputError, match="only 20% of the decoded words, against 90%"):
         consulted("a x x x x").report(0.9)
     consulted("a x x x x").report(0.3)
@@ -53,3 +54,31 @@ def test_agreement_is_judged_by_trainings_given_enough_words():
     consulted("x x x x x", utterances=3).report(0.9)
     with pytest.raises(InputError, match="only 0%"):
         consulted("x x x x x").report()
+
+
+def features(ours, theirs):
+    Path("ours").write_text(ours)
+    Path("theirs").write_text(theirs)
+    corpus = Corpus("ours", "words.txt")
+    (networks,) = corpus.networks()
+    return compare(networks, SecondOpinion(read_ctm("theirs"), None, corpus.lang))
+
+
+def test_time_features_measure_the_overlap():
+    table = features(
+        "u 1 0 1 a 0.9\nu 1 1 1 b 0.9\nu 1 2 1 c 0.9\nv 1 0 1 d 0.9\n",
+        "u 1 0 0.8 a 0.9\nu 1 1.25 0.5 e 0.8\nu 1 2 2 c 0.6\nv 1 0.75 0.25 d 0.7\n",
+    )
+    assert table["overlap_for"] == pytest.approx([0.8, 0, 0.5, 0.25])
+    assert table["overlap_against"] == pytest.approx([0, 0.5, 0, 0])
+    # Their d starts after the middle of ours, and their c belongs to another utterance.
+    assert table["same_at_time"] == pytest.approx([0.8, 0, 0.5, 0])
+    assert table["confidence_at_time"] == pytest.approx(np.log([9, 1 / 4, 1.5, 1]), abs=0.01)
+
+
+def test_support_is_our_posterior_of_their_word():
+    table = features(
+        "name u\nnumaligns 3\nalign 0 a 0.9 b 0.1\nalign 1 b 0.6 c 0.3 a 0.1\nalign 2 d 1\n",
+        "u 1 0 1 a\nu 1 1 1 c\nu 1 2 1 e\n",
+    )
+    assert table["our_support"] == pytest.approx(np.log1p([0, 1000 * 0.3, 0]))

@@ -23,7 +23,9 @@ BoundOptions: TypeAlias = dict[str, Any]
 def common(used: set[DecodeOptions | None]) -> BoundOptions:
     """Pooled corpora bind only the settings that they share."""
     known = [vars(settings) for settings in used if settings]
-    shared = known[0].items() if len(known) == len(used) else ()
+    if len(known) < len(used):
+        return {}
+    shared = known[0].items()
     return {name: value for name, value in shared if all(each[name] == value for each in known)}
 
 

@@ -27,6 +27,10 @@ class Allauzen(Family):
 
     def extract(self, networks: ConfusionNetworks) -> Table:
         vocabulary = networks.vocabulary
+
+        def is_breath(text: str) -> bool:
+            return text in vocabulary.fillers and bool(_BREATH.search(text))
+
         word, posterior = networks.word[networks.chosen], networks.posterior[networks.chosen]
         slots = np.flatnonzero((word != NULL) | (posterior < _EMPTY))
         word, offsets = word[slots], kept_offsets(networks.slot_offsets, slots)
@@ -37,10 +41,7 @@ class Allauzen(Family):
             "is_last": 1 - shifted(inside, offsets, 1),
             "is_null": 1.0 * (word == NULL),
             "is_hesitation": 1.0 * vocabulary.map(word, is_hesitation),
-            "is_breath": 1.0
-            * vocabulary.map(
-                word, lambda text: text in vocabulary.fillers and bool(_BREATH.search(text))
-            ),
+            "is_breath": 1.0 * vocabulary.map(word, is_breath),
         }
         if not np.isnan(posterior).any():
             by_slot |= {"posterior": posterior[slots], "entropy": entropies(networks)[slots]}

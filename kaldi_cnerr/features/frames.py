@@ -14,6 +14,7 @@ from kaldi_cnerr.kaldi.decode_dir import USUAL_FRAME_SHIFT
 
 MAX_COLUMNS = 200
 _SLACK_SECONDS = 0.1
+_STATISTICS = ("mean", "excess", "spread")
 
 
 class _FrameTable:
@@ -35,11 +36,8 @@ class _FrameTable:
         for shift in USUAL_FRAME_SHIFT, lattice_shift or USUAL_FRAME_SHIFT:
             # Only a lattice tells how long the utterance goes on after its last word.
             excess = len(matrix) * shift - duration
-            if (
-                len(matrix)
-                and excess > -_SLACK_SECONDS
-                and (excess < _SLACK_SECONDS or not lattice_shift)
-            ):
+            is_too_long = lattice_shift and excess >= _SLACK_SECONDS
+            if len(matrix) and excess > -_SLACK_SECONDS and not is_too_long:
                 return matrix, shift
         raise InputError(self.name, f"has {len(matrix)} frames for {duration:.2f} s", remedy, place)
 
@@ -71,19 +69,24 @@ class FrameFeatures(Family):
                 networks.keys[index], networks.duration[index], networks.frame_shift
             )
             begin, end = np.rint(times[first:stop] / shift).astype(int).T
-            begin = begin.clip(0, len(matrix) - 1)
-            end = end.clip(begin + 1, len(matrix))
-            usual = matrix.mean(axis=0, dtype=float)
-            powers = np.stack((matrix - usual, (matrix - usual) ** 2), axis=1)
-            sums = np.concatenate((0 * powers[:1], powers.cumsum(axis=0)))
-            excess, square = ((sums[end] - sums[begin]) / (end - begin)[:, None, None]).swapaxes(
-                0, 1
-            )
-            pooled.append(np.stack((excess + usual, excess, np.sqrt((square - excess**2).clip(0)))))
-        return {
-            f"{name}_{column + 1}_of_{values.shape[1]}": values[:, column]
-            for name, values in zip(
-                ("mean", "excess", "spread"), np.concatenate(pooled, axis=1), strict=True
-            )
-            for column in range(values.shape[1])
-        }
+            pooled.append(_pool(matrix, begin, end))
+        table: Table = {}
+        for name, values in zip(_STATISTICS, np.concatenate(pooled, axis=1), strict=True):
+            for number, column in enumerate(values.T, 1):
+                table[f"{name}_{number}_of_{values.shape[1]}"] = column
+        return table
+
+
+def _pool(matrix: Column, begin: Column, end: Column) -> Column:
+    """By statistic, word and column. The excess is over the utterance's mean."""
+    begin = begin.clip(0, len(matrix) - 1)
+    end = end.clip(begin + 1, len(matrix))
+    usual = matrix.mean(axis=0, dtype=float)
+
+    def word_means(values: Column) -> Column:
+        sums = np.pad(values.cumsum(axis=0), ((1, 0), (0, 0)))
+        return (sums[end] - sums[begin]) / (end - begin)[:, None]
+
+    excess = word_means(matrix - usual)
+    variance = word_means((matrix - usual) ** 2) - excess**2
+    return np.stack((excess + usual, excess, np.sqrt(variance.clip(0))))

@@ -51,7 +51,9 @@ def _serious_rivals(
     is_serious[networks.chosen] = False
     entries = np.flatnonzero(is_serious)
     position = word_of_slot[networks.entry_slots[entries]]
+    # By word, and within a word by falling mass.
     order = np.argsort(position - mass[entries] / 2, kind="stable")
     entries, position = entries[order], position[order]
-    kept = (position >= 0) & (np.arange(len(order)) - np.searchsorted(position, position) < most)
+    rank = np.arange(len(order)) - np.searchsorted(position, position)
+    kept = (position >= 0) & (rank < most)
     return entries[kept], position[kept]

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 WRONG_MODEL = "Give the final.mdl (`mdl`) and the lang directory (`lang`) that made the lattices"
 
-_ENOUGH_TO_JUDGE = 50
+_ENOUGH_UTTERANCES = 50
 """After this many utterances, a wrong model need not wait for the end to be reported."""
 _MOST_EXAMINED = 200
 
@@ -35,23 +35,23 @@ class AlignmentStats:
         self._against_lexicon: set[str] = set()
         """Those whose phones are sound, but that the lexicon could not cut into their words."""
         self._has_fit = np.zeros(len(lexicon.is_filler), bool)
-        self._misfits: dict[int, Ints] = {}
+        self._mismatches: dict[int, Ints] = {}
 
     def add(self, aligned: WordSpans) -> None:
         keys = np.array(aligned.lattices.keys, object)
         has_boundaries, has_listing = len(self._lexicon.places), len(self._lexicon.length)
         if has_boundaries and has_listing:
-            fitting, misfits = compare_with_lexicon(aligned, self._lexicon)
+            fitting, mismatches = compare_with_lexicon(aligned, self._lexicon)
         else:
-            fitting, misfits = ints([]), {}
+            fitting, mismatches = ints([]), {}
         with self._lock:
             self._utterances.update(keys)
             self._unaligned.update(keys[~aligned.is_aligned])
             if not has_boundaries:
                 self._against_lexicon.update(keys[aligned.is_consistent & ~aligned.is_aligned])
             self._has_fit[fitting] = True
-            self._misfits |= misfits
-            if len(self._utterances) >= _ENOUGH_TO_JUDGE:
+            self._mismatches |= mismatches
+            if len(self._utterances) >= _ENOUGH_UTTERANCES:
                 self._check_model()
 
     def conclude(self) -> None:
@@ -79,7 +79,7 @@ class AlignmentStats:
         """A pronunciation that was only edited since the decode leaves the word's name right."""
         # An unknown-word model lets <unk> take any phones.
         is_exempt = self._has_fit | self._lexicon.is_filler
-        words = [word for word in sorted(self._misfits) if not is_exempt[word]]
+        words = [word for word in sorted(self._mismatches) if not is_exempt[word]]
         words = [word for word in words if self._lang.vocabulary.spellings[word] != self._lang.oov]
         if not words:
             return
@@ -93,7 +93,7 @@ class AlignmentStats:
         logger.warning(f"{self._name}: has {cause}, though much like it: {names}")
 
     def _signs_of_misnaming(self, word: int) -> int:
-        lexicon, spoken = self._lexicon, self._misfits[word]
+        lexicon, spoken = self._lexicon, self._mismatches[word]
         own = np.arange(*lexicon.word_offsets[word : word + 2])
         is_unlike_its_own = self._likeness(spoken, own).max(initial=0) < 0.5
         others = np.flatnonzero(

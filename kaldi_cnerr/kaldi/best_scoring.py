@@ -36,11 +36,9 @@ def _of_compute_wer(directory: Path, unit: str) -> list[tuple[float, Scoring]]:
     scorings = []
     for path in directory.glob(f"{unit}_*"):
         setting = re.fullmatch(unit + _SETTING, path.name)
-        if (
-            setting
-            and path.is_file()
-            and (rate := re.search(rb"%WER (\d+\.?\d*)", read_text(path)))
-        ):
+        if not setting or not path.is_file():
+            continue
+        if rate := re.search(rb"%WER (\d+\.?\d*)", read_text(path)):
             scorings.append((float(rate[1]), _scoring(setting, path)))
     return scorings
 

@@ -33,9 +33,9 @@ def find_archives(directory: Path) -> list[Path]:
 
 
 def find_model(directory: Path) -> Path | None:
-    places = (directory / "final.mdl", parent_of(directory) / "final.mdl")
+    candidates = (directory / "final.mdl", parent_of(directory) / "final.mdl")
     # A broken link counts as found, so that reading it gives the error.
-    return next((path for path in places if path.exists() or path.is_symlink()), None)
+    return next((path for path in candidates if path.exists() or path.is_symlink()), None)
 
 
 def parent_of(directory: Path) -> Path:

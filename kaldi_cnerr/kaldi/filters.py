@@ -78,9 +78,8 @@ class WordFilter:
         """Feed each sentence in a word at a time, and see what that word adds or changes."""
         if not sentences:
             return
-        probes = list(
-            {each: None for words in sentences for pair in _steps(words) for each in pair}
-        )
+        steps = chain.from_iterable(map(_steps, sentences))
+        probes = list(dict.fromkeys(chain.from_iterable(steps)))
         results = filter_sentences(self._program, list(map(list, probes)))
         result_of = dict(zip(probes, results, strict=True))
         result_of[()] = []

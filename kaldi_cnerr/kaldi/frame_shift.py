@@ -55,7 +55,7 @@ def find_frame_shift(
             stated = FrameShift(seconds, "beside the acoustic model")
             return _confirmed(stated, home / "frame_shift", measured)
 
-    factor = next(filter(None, map(find_subsampling, homes)), None)
+    factor = next((found for found in map(find_subsampling, homes) if found), None)
     origin = "beside the acoustic model"
     if factor is None and vosk:
         factor, origin = vosk.subsampling, "the Vosk model"

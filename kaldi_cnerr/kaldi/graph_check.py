@@ -47,8 +47,8 @@ def _logged_graph(decode_dir: Path) -> Path | None:
         found = re.search(rb"--word-symbol-table=(\S+)/words\.txt", stream.readline())
     if not found:
         return None
-    places = (parent / decode(found[1]) for parent in decode_dir.absolute().parents)
-    return next((place for place in places if (place / "words.txt").is_file()), None)
+    candidates = (parent / decode(found[1]) for parent in decode_dir.absolute().parents)
+    return next((path for path in candidates if (path / "words.txt").is_file()), None)
 
 
 def _may_have_made(graph: Path, decode_dir: Path, lang: Lang) -> bool:

@@ -67,7 +67,10 @@ def read_lang(path: Path) -> Lang:
     if not path.exists():
         raise InputError(path, "does not exist", "Give `lang` the decode's lang or graph directory")
     vosk = find_vosk_model(path)
-    directory = vosk.graph if vosk else path if path.is_dir() else path.parent
+    if vosk:
+        directory = vosk.graph
+    else:
+        directory = path if path.is_dir() else path.parent
     words_file = _find_words(directory) if path.is_dir() else path
     is_graph = words_file.suffix == ".fst"
     vocabulary = Vocabulary((read_output_symbols if is_graph else read_symbols)(words_file))
@@ -90,8 +93,8 @@ def read_lang(path: Path) -> Lang:
 
 def _find_words(directory: Path) -> Path:
     """A Vosk model's small graph holds its own words."""
-    places = [directory / name for name in ("words.txt", "Gr.fst")]
-    return next((place for place in places if place.exists()), places[0])
+    listing, graph = directory / "words.txt", directory / "Gr.fst"
+    return graph if graph.exists() and not listing.exists() else listing
 
 
 def _check_coverage(path: Path, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
@@ -159,8 +162,10 @@ def _read_places(path: Path) -> dict[int, Place]:
 
 
 def _phone_list(path: Path) -> Ints:
+    if not path.exists():
+        return np.zeros(0, np.int32)
     with error_context(path, REMAKE):
-        return parse_integer_rows(read_text(path).replace(b":", b" ") if path.exists() else b"")[0]
+        return parse_integer_rows(read_text(path).replace(b":", b" "))[0]
 
 
 def _made_of(wanted: Column, phones: Ints, first_phone: Ints, length: Ints) -> Column:

@@ -41,16 +41,16 @@ def read_matrices(name: str) -> dict[str, Callable[[], Column]]:
     with open_specified(name) as stream:
         data = stream.read()
     rspecifier = parse_rspecifier(name)
-    if rspecifier.is_script if rspecifier else _SCRIPT.match(data):
+    is_script = rspecifier.is_script if rspecifier else _SCRIPT.match(data)
+    if is_script:
         return _index_script(data, name, may_run=bool(rspecifier))
     archive = io.BytesIO(data)
     matrices: dict[str, Callable[[], Column]] = {}
     try:
         while key := _KEY.match(data, archive.tell()):
             archive.seek(key.end())
-            matrices[decode(key[1])] = _read_matrix(
-                archive, name, f"utterance {decode(key[1])}"
-            ).view
+            matrix = _read_matrix(archive, name, f"utterance {decode(key[1])}")
+            matrices[decode(key[1])] = matrix.view
     except Unreadable as fault:
         if not (rspecifier and rspecifier.is_permissive):
             raise

@@ -38,7 +38,7 @@ def _without_silence_labels(lattices: Lattices, starts: PhoneStarts, lexicon: Le
     is_silence = (phones == 1) & lexicon.is_silence[starts.phone[first]]
     is_speech = (np.diff(lexicon.word_offsets) > 0) & ~lexicon.is_filler
     is_unit = np.where(is_silence, ~(is_labelled & is_speech[lattices.word]), is_labelled)
-    is_whole = opens_with_phone & is_unit | (lattices.frames == 0) & ~is_labelled
+    is_whole = (opens_with_phone & is_unit) | ((lattices.frames == 0) & ~is_labelled)
     was_aligned = reduce_groups(np.logical_and, is_whole, lattices.offsets)
     if not was_aligned.any():
         return lattices
@@ -46,7 +46,8 @@ def _without_silence_labels(lattices: Lattices, starts: PhoneStarts, lexicon: Le
         np.repeat(was_aligned, np.diff(lattices.offsets)) & is_silence & is_labelled
     )
     word = lattices.word.copy()
-    word[inserted[~_is_pronounced(word[inserted], starts.phone[first[inserted]], lexicon)]] = NULL
+    is_word = _is_pronounced(word[inserted], starts.phone[first[inserted]], lexicon)
+    word[inserted[~is_word]] = NULL
     return replace(lattices, word=word)
 
 

@@ -54,20 +54,10 @@ class Lattices:
 
     def take(self, arcs: Column, **changed: Ints) -> "Lattices":
         """These arcs, with some columns replaced."""
-        names = (
-            "source",
-            "target",
-            "word",
-            "graph",
-            "acoustic",
-            "frames",
-            "detail",
-            "begin",
-            "beams",
-        )
-        columns = {name: getattr(self, name) for name in names if name not in changed}
-        kept = {name: column.take(arcs) for name, column in columns.items() if column is not None}
-        return replace(self, **kept, **changed)  # type: ignore[arg-type]
+        names = ("source", "target", "word", "graph", "acoustic", "frames", "detail", "begin")
+        kept = {name: getattr(self, name).take(arcs) for name in names if name not in changed}
+        beams = None if self.beams is None else self.beams.take(arcs)
+        return replace(self, beams=beams, **kept, **changed)  # type: ignore[arg-type]
 
     def keep(self, wanted: Flags) -> "Lattices":
         """The wanted arcs of a sorted batch, to be sorted again."""

@@ -29,18 +29,18 @@ FloatView: Any = cython.typedef(cython.double[::1])
 FlagView: Any = cython.typedef(cython.uchar[::1])
 
 NONE = cython.declare(cython.int, -1)
-# A hair dearer than filling a null slot, so that an inserted word is credited to one if it can be.
+# A hair dearer than filling a null slot, so that an inserted word goes to one if it can be.
 INSERTION = cython.declare(cython.double, 1 + 1e-5)
 # Closer than this is a tie, which a fixed rule breaks rather than rounding noise.
 TIE = cython.declare(cython.double, 1e-9)
 MAX_ROUNDS = cython.declare(cython.int, 100)
 
-Slot: Any = cython.struct(word=cython.int, arc=cython.int, last_credit=cython.int)
-# `owner` chains the credits of a slot, and is replaced by their entry when they are tallied.
-Credit: Any = cython.struct(arc=cython.int, owner=cython.int, mass=cython.double)
+Slot: Any = cython.struct(word=cython.int, arc=cython.int, last_occupancy=cython.int)
+# `owner` chains the occupancies of a slot, and becomes their entry when they are tallied.
+Occupancy: Any = cython.struct(arc=cython.int, owner=cython.int, mass=cython.double)
 Entry: Any = cython.struct(word=cython.int, arc=cython.int, mass=cython.double, peak=cython.double)
 INDEX = np.dtype([("entry", np.int32)])
-CREDIT = np.dtype([("arc", np.int32), ("entry", np.int32), ("mass", np.float64)])
+OCCUPANCY = np.dtype([("arc", np.int32), ("entry", np.int32), ("mass", np.float64)])
 ENTRY = np.dtype([("word", np.int32), ("arc", np.int32), ("mass", float), ("peak", float)])
 
 
@@ -79,8 +79,10 @@ def find_consensus(
     entries = columns_at(
         cython.cast(cython.size_t, decoder.entries.data()), decoder.entries.size(), ENTRY
     )
-    credits = columns_at(
-        cython.cast(cython.size_t, decoder.credits.data()), decoder.credits.size(), CREDIT
+    occupancies = columns_at(
+        cython.cast(cython.size_t, decoder.occupancies.data()),
+        decoder.occupancies.size(),
+        OCCUPANCY,
     )
     return Consensus(
         np.asarray(slot_offsets),
@@ -91,22 +93,22 @@ def find_consensus(
         entries["word"],
         entries["mass"].clip(0, 1),
         entries["arc"],
-        credits["arc"],
-        credits["entry"],
-        credits["mass"],
+        occupancies["arc"],
+        occupancies["entry"],
+        occupancies["mass"],
     )
 
 
 def credited(consensus: Consensus, weights: Floats, arc_values: Floats) -> Floats:
-    """Per entry: the sum over its credits of the credit's weight times its arc's value."""
+    """Per entry: the sum over its occupancies of each one's weight times its arc's value."""
     arc: IntView = consensus.credit_arc
     entry: IntView = consensus.credit_entry
     weight: FloatView = weights
     value: FloatView = arc_values
     total: FloatView = np.zeros(len(consensus.word))
     with cython.nogil:
-        for credit in range(arc.shape[0]):
-            total[entry[credit]] += weight[credit] * value[arc[credit]]
+        for occupancy in range(arc.shape[0]):
+            total[entry[occupancy]] += weight[occupancy] * value[arc[occupancy]]
     return np.asarray(total)
 
 
@@ -124,7 +126,7 @@ class _Decoder:
     decode_mbr: cython.bint
 
     entries: vector[Entry]
-    credits: vector[Credit]
+    occupancies: vector[Occupancy]
     chosen: vector[cython.int]
 
     first: cython.int
@@ -144,7 +146,7 @@ class _Decoder:
         self.begin, self.frames, self.share = lattices.begin, lattices.frames, shares
         self.entry_of_word = np.zeros(lattices.word.max(initial=0) + 1, np.int32)
         self.decode_mbr = decode_mbr
-        self.credits.reserve(2 * len(shares))
+        self.occupancies.reserve(2 * len(shares))
 
     @cython.cfunc
     @cython.nogil
@@ -157,10 +159,14 @@ class _Decoder:
             self.state_frame[self.source[arc]] = self.begin[arc]
             if on_best_path[arc] and self.word[arc]:
                 self.hypothesis.push_back(arc)
-        entries, credits, chosen = self.entries.size(), self.credits.size(), self.chosen.size()
+        entries, occupancies, chosen = (
+            self.entries.size(),
+            self.occupancies.size(),
+            self.chosen.size(),
+        )
         for _ in range(MAX_ROUNDS):
             self.entries.resize(entries)
-            self.credits.resize(credits)
+            self.occupancies.resize(occupancies)
             self.chosen.resize(chosen)
             self.lay_out_slots()
             self.lay_out_bands()
@@ -288,15 +294,15 @@ class _Decoder:
                     break
         self.row(self.mass.data(), state)[origin] += mass
         if slot:
-            self.credits.push_back(Credit(arc, self.slots[slot].last_credit, mass))
-            self.slots[slot].last_credit = self.credits.size() - 1
+            self.occupancies.push_back(Occupancy(arc, self.slots[slot].last_occupancy, mass))
+            self.slots[slot].last_occupancy = self.occupancies.size() - 1
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
     def tally(self) -> cython.bint:
-        """Add the credits up into entries, and choose. Return whether the hypothesis changed."""
+        """Sum occupancies into entries, and choose. Return whether the hypothesis changed."""
         has_changed: cython.bint = False
         self.hypothesis.clear()
         for position in range(1, self.slots.size()):
@@ -306,19 +312,19 @@ class _Decoder:
             if slot.word:
                 self.entry_of_word[slot.word] = null + 1
                 self.entries.push_back(Entry(slot.word, slot.arc, 0, 0))
-            index = slot.last_credit
+            index = slot.last_occupancy
             while index != NONE:
-                credit = cython.address(self.credits[index])
-                word, index = self.word[credit.arc], credit.owner
+                occupancy = cython.address(self.occupancies[index])
+                word, index = self.word[occupancy.arc], occupancy.owner
                 if self.entry_of_word[word] == 0:
                     self.entry_of_word[word] = self.entries.size()
-                    self.entries.push_back(Entry(word, credit.arc, 0, 0))
-                credit.owner = self.entry_of_word[word]
-                entry = cython.address(self.entries[credit.owner])
-                entry.mass += credit.mass
-                self.entries[null].mass -= credit.mass
-                if credit.mass > entry.peak:
-                    entry.arc, entry.peak = credit.arc, credit.mass
+                    self.entries.push_back(Entry(word, occupancy.arc, 0, 0))
+                occupancy.owner = self.entry_of_word[word]
+                entry = cython.address(self.entries[occupancy.owner])
+                entry.mass += occupancy.mass
+                self.entries[null].mass -= occupancy.mass
+                if occupancy.mass > entry.peak:
+                    entry.arc, entry.peak = occupancy.arc, occupancy.mass
 
             winner: cython.int = null + (slot.word != 0)
             for index in range(null, cython.cast(cython.int, self.entries.size())):

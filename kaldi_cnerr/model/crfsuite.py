@@ -12,7 +12,7 @@ from kaldi_cnerr.core.columns import Column, ints, shifted
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import CONTEXT, DesignMatrix, Encoder
 
-# CRFsuite has no bias term. A large constant attribute is one, and is barely regularised.
+# CRFsuite has no bias feature. A large constant attribute is one, and is barely regularised.
 _BIAS, _BIAS_VALUE = "bias", 5.0
 _NEVER = -30.0
 """The score of a label that training never saw."""
@@ -37,12 +37,12 @@ class Trainer:
         self._trainer = pycrfsuite.Trainer("lbfgs", _PARAMETERS, verbose=False)
         self._trainer.message = lambda _: None  # Its log parser trips on a label never predicted.
         self._seen: set[int] = set()
-        sees = [[step in term.context for step in CONTEXT] for term in encoder.terms]
+        sees = [[step in feature.context for step in CONTEXT] for feature in encoder.terms]
         scales = [1.0] * len(encoder.curves) + [choice.scale for choice in encoder.choices]
         # By attribute and place in CONTEXT: what its value is multiplied by, and its name.
-        by_term = np.array([*sees, [False] * len(CONTEXT)]) * np.array([*scales, 0])[:, None]
-        self._gains = by_term[encoder.owner]
-        self._names = np.array([b"%d" % index for index in range(self._gains.size)], object)
+        by_feature = np.array([*sees, [False] * len(CONTEXT)]) * np.array([*scales, 0])[:, None]
+        self._scales = by_feature[encoder.owner]
+        self._names = np.array([b"%d" % index for index in range(self._scales.size)], object)
 
     def items(self, design: DesignMatrix, words: Column) -> list[dict[bytes, float]]:
         """The attributes of some words of one utterance."""
@@ -52,12 +52,11 @@ class Trainer:
             (np.tile(np.arange(real_width), (length, 1)), real_width + design.codes.T)
         )
         values = np.hstack((design.values.T, np.ones(design.codes.T.shape)))
-        places = list(enumerate(CONTEXT))
-        index = np.hstack([shifted(active, whole, step) * len(CONTEXT) + p for p, step in places])[
-            words
-        ]
-        amounts = np.hstack([shifted(values, whole, step) for _, step in places])[words]
-        amounts *= self._gains.ravel()[index]
+        width = len(CONTEXT)
+        by_step = [shifted(active, whole, step) * width + at for at, step in enumerate(CONTEXT)]
+        index = np.hstack(by_step)[words]
+        amounts = np.hstack([shifted(values, whole, step) for step in CONTEXT])[words]
+        amounts *= self._scales.ravel()[index]
         present = amounts != 0
         pairs = zip(self._names[index[present]].tolist(), amounts[present].tolist(), strict=True)
         bias = {_BIAS.encode(): _BIAS_VALUE}
@@ -86,14 +85,16 @@ class Trainer:
         learnt = _WEIGHT.findall(Path(f"{path}.txt").read_text())
 
         count = self._label_count
-        weights = np.zeros((self._gains.size, count))
+        weights = np.zeros((self._scales.size, count))
         bias = np.array([0.0 if label in self._seen else _NEVER for label in range(count)])
         transitions = np.zeros((count, count))
         for kind, source, label, weight in learnt:
             if source == _BIAS:
                 bias[int(label)] = float(weight) * _BIAS_VALUE
+            elif kind == "1":
+                transitions[int(source), int(label)] = float(weight)
             else:
-                (transitions if kind == "1" else weights)[int(source), int(label)] = float(weight)
+                weights[int(source), int(label)] = float(weight)
         return Crf(
-            weights.reshape(-1, len(CONTEXT), count) * self._gains[..., None], bias, transitions
+            weights.reshape(-1, len(CONTEXT), count) * self._scales[..., None], bias, transitions
         )

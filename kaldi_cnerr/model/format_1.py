@@ -16,22 +16,22 @@ def migrate(old: dict[str, Any], arrays: dict[str, Column]) -> tuple[Any, dict[s
     def pick(record: dict[str, Any], *fields: str) -> dict[str, Any]:
         return {field: record[field] for field in fields}
 
-    encoder, aids = old["encoder"], old["aids"]
+    encoder, sources = old["encoder"], old["aids"]
     for head, crf in old["heads"].items():
         move(crf, f"heads/{head}", "weights", "bias", "transitions")
     for index, choice in enumerate(encoder["choices"]):
         move(choice, f"categoricals/{index}", "known")
 
     families: dict[str, Any] = {}
-    if listed := aids["listed"]:
+    if listed := sources["listed"]:
         families["listed"] = pick(listed, "spellings") | {"untaught": []}
         move(listed, "families/listed", "values")
-    if ngram := aids["ngram"]:
+    if ngram := sources["ngram"]:
         families["ngram"] = pick(ngram, "order", "folds_case") | {"has_unk": False}
         move(ngram, "families/ngram", "keys", "log_probability", "backoff")
     for family in "neural", "syntax":
-        if aids[family]:
-            families[family] = pick(aids[family], "name")
+        if sources[family]:
+            families[family] = pick(sources[family], "name")
 
     curve_fields = "feature", "context", "low", "high", "centre", "scale", "knots"
     durations = encoder["durations"]

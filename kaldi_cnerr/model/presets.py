@@ -1,7 +1,7 @@
 """Which features each kind of model uses. Ours were chosen by cross-validation."""
 
+import fnmatch
 from dataclasses import dataclass
-from fnmatch import filter as matching
 
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.features.registry import FAMILIES
@@ -85,6 +85,6 @@ def _default() -> Preset:
 
 def find_presets(pattern: str) -> dict[str, Preset]:
     presets = {"default": _default(), **_FIXED}
-    if not (names := matching(presets, pattern)):
+    if not (names := fnmatch.filter(presets, pattern)):
         raise InputError("`preset`", f"{pattern!r} is unknown", f"Give one of {', '.join(presets)}")
     return {name: presets[name] for name in names}

@@ -1,5 +1,7 @@
 """Fit one head's CRF, choosing its regularisation on speakers held out of the training data."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
@@ -50,17 +52,19 @@ class Fit:
 
 def fit_crf(encoder: Encoder, examples: Examples, task: Task) -> Fit:
     utterances = np.flatnonzero(np.diff(examples.offsets))
-    count = min(-(-len(examples) // SHARD_WORDS), len(utterances))
+    count = min(math.ceil(len(examples) / SHARD_WORDS), len(utterances))
     task = replace(task, shards=count)
     with progress(f"training the {task.head} head", "fits") as advance:
         fit = _fit_shard(encoder, examples.take(utterances[::count]), task, FOLDS, advance)
-        settled = replace(task, c2=fit.c2)
-        crfs = [fit.crf] + [
-            _fit_shard(encoder, examples.take(utterances[first::count]), settled, 1, advance).crf
-            for first in range(1, count)
-        ]
-    parts = zip(*((crf.weights, crf.bias, crf.transitions) for crf in crfs), strict=True)
-    mean = Crf(*(np.mean(part, axis=0) for part in parts))
+        crfs, fixed = [fit.crf], replace(task, c2=fit.c2)
+        for first in range(1, count):
+            shard = examples.take(utterances[first::count])
+            crfs.append(_fit_shard(encoder, shard, fixed, 1, advance).crf)
+    mean = Crf(
+        np.mean([crf.weights for crf in crfs], axis=0),
+        np.mean([crf.bias for crf in crfs], axis=0),
+        np.mean([crf.transitions for crf in crfs], axis=0),
+    )
     return replace(fit, crf=mean, held_out=examples.rows(utterances[::count])[fit.held_out])
 
 
@@ -69,7 +73,10 @@ def _fit_shard(
 ) -> Fit:
     offsets, targets = examples.offsets, examples.targets[task.head]
     folds, design = _folds(examples, fold_count), encoder.encode(examples.table, len(examples))
-    labels = targets + 2 * ((targets >= 0) & shifted(targets > 0, offsets, -1) & task.label_pairs)
+    labels = targets
+    if task.label_pairs:
+        follows_positive = shifted(targets > 0, offsets, -1)
+        labels = targets + 2 * ((targets >= 0) & follows_positive)
     trainer = Trainer(encoder, 4 if task.label_pairs else 2, task.is_chain)
     for (start, stop), fold in zip(pairwise(offsets), folds.tolist(), strict=True):
         trainer.add(design.words(start, stop), labels[start:stop], fold)
@@ -89,16 +96,22 @@ def _fit_shard(
             advance(1)
         return probability[held_out]
 
-    def loss(rung: int) -> float:
-        return Tally.of(1 - trial(C2_LADDER[rung]), truth).cross_entropy()
+    def loss(c2: float) -> float:
+        return Tally.of(1 - trial(c2), truth).cross_entropy()
 
-    rung = _FIRST_RUNG
-    for step in () if task.c2 else (-1, 1):
-        while 0 <= rung + step < len(C2_LADDER) and loss(rung + step) < loss(rung):
-            rung += step
-    c2 = task.c2 or C2_LADDER[rung]
+    c2 = task.c2 or _best_c2(loss)
     # Shards share the penalty, so that their mean is near the CRF that all the data would give.
     return Fit(trainer.train(c2 / task.shards), c2, held_out, trial(c2), truth)
+
+
+def _best_c2(loss: Callable[[float], float]) -> float:
+    """Go down the ladder, and then up, while the held-out loss falls."""
+    rung = _FIRST_RUNG
+    while rung > 0 and loss(C2_LADDER[rung - 1]) < loss(C2_LADDER[rung]):
+        rung -= 1
+    while rung + 1 < len(C2_LADDER) and loss(C2_LADDER[rung + 1]) < loss(C2_LADDER[rung]):
+        rung += 1
+    return C2_LADDER[rung]
 
 
 def _folds(examples: Examples, count: int) -> Column:

@@ -1,6 +1,7 @@
 """CTM files: file, channel, start, duration, word, and perhaps a confidence."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,9 @@ def parse_ctm(data: bytes, path: str | Path) -> Ctm:
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     fields = np.array(data.split(), object)
     first, count, line = _rows(data)
-    for row in np.flatnonzero(count < 5):
-        short = Row(path, line[row], list(fields[first[row] :][: count[row]]))
+    if (count < 5).any():
+        row = np.argmax(count < 5)
+        short = Row(path, line[row], list(fields[first[row] : first[row] + count[row]]))
         short.expect("file channel start duration word [confidence]", 5, 6)
     spellings, word = coded(fields[first + 4].tolist())
     vocabulary = list(map(decode, spellings))
@@ -30,13 +32,14 @@ def parse_ctm(data: bytes, path: str | Path) -> Ctm:
     def numbers(column: int, meaning: str, is_given: Column) -> Floats:
         values, rows = np.full(len(first), math.nan), np.flatnonzero(is_given)
         texts = fields[first[rows] + column]
-        try:
+        is_confidence = column == 5
+        with suppress(ValueError):
             values[rows] = texts.astype(float)
-            is_sound = column == 5 or np.isfinite(values[rows]).all()
-        except ValueError:
-            is_sound = False
-        for row, text in () if is_sound else zip(rows, texts, strict=True):
-            if column < 5 or text.upper() != b"NA":
+            if is_confidence or np.isfinite(values[rows]).all():
+                return values
+        # One at a time, to pass over NA and to name the line of a fault.
+        for row, text in zip(rows, texts, strict=True):
+            if not (is_confidence and text.upper() == b"NA"):
                 values[row] = Row(path, line[row], [decode(text)]).number(0, meaning)
         return values
 
@@ -58,7 +61,7 @@ def parse_ctm(data: bytes, path: str | Path) -> Ctm:
 
 def _rows(data: bytes) -> tuple[Column, Column, Column]:
     """The first field, field count and line number of each row."""
-    letters = np.frombuffer(b" " + data.removesuffix(b"\n") + b"\n" * bool(data), np.uint8)
+    letters = np.frombuffer(b" " + data.removesuffix(b"\n") + b"\n", np.uint8)
     is_space = (letters == ord(" ")) | ((letters >= ord("\t")) & (letters <= ord("\r")))
     starts = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
     ends = np.searchsorted(starts, np.flatnonzero(letters == ord("\n")))

@@ -158,22 +158,24 @@ def _milliseconds(header: dict[str, bytes], nodes: Section) -> Floats:
 def _topology(
     header: dict[str, bytes], nodes: Section, links: Section
 ) -> tuple[Column, Column, int, int]:
-    """Each link's ends, then the first node and the last, as places among the node lines."""
+    """Each link's ends, then the first node and the last, as indices among the node lines."""
     if not len(ids := nodes.numbers("I")) or len(np.unique(ids)) < len(ids):
         raise FormatError("has no nodes, or two with one number")
     order = np.argsort(ids)
 
-    def places(numbers: Floats) -> Column:
+    def indices(numbers: Floats) -> Column:
         found = find_sorted(ids[order], numbers)
         if (found < 0).any():
             raise FormatError("refers to a node that it does not define")
         return order[found]
 
-    source, target = places(links.numbers("S")), places(links.numbers("E"))
+    source, target = indices(links.numbers("S")), indices(links.numbers("E"))
     ends = []
     for name, has, lacks in ("start", source, target), ("end", target, source):
-        found = np.setdiff1d(has, lacks) if len(has) else order
-        found = places(np.array([float(header[name])])) if name in header else found
+        if name in header:
+            found = indices(np.array([float(header[name])]))
+        else:
+            found = np.setdiff1d(has, lacks) if len(has) else order
         if len(found) != 1:
             raise FormatError(f"has {len(found)} {name} nodes, or a cycle")
         ends.append(int(found[0]))

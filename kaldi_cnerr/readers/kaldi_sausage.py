@@ -108,14 +108,19 @@ def _binary_pairs(data: bytes, at: int, first: str) -> tuple[Column, int]:
 
 
 def _binary_slots(data: bytes, at: int) -> tuple[tuple[list[int], Floats], int]:
-    (count,), at = struct.unpack_from("<xi", data, at), at + 5
-    sizes, pieces = [], [struct.pack("<Bi", 4, 0)]
+    (count,) = struct.unpack_from("<xi", data, at)
+    at += 5
+    sizes, pieces = [], []
     for _ in range(count):
-        sizes.append(struct.unpack_from("<xI", data, at)[0])
-        width = 14 if data[at + 10 : at + 11] == b"\x08" else 10
-        pieces.append(data[at + 5 : (at := at + 5 + width * sizes[-1])])
-    pieces[0] = struct.pack("<Bi", 4, sum(sizes))
-    return (sizes, _binary_pairs(b"".join(pieces), 0, "<i4")[0]), at
+        (size,) = struct.unpack_from("<xI", data, at)
+        is_double = data[at + 10 : at + 11] == b"\x08"
+        end = at + 5 + size * (14 if is_double else 10)
+        sizes.append(size)
+        pieces.append(data[at + 5 : end])
+        at = end
+    # As one list, so that all the slots' pairs are parsed at once.
+    pairs, _ = _binary_pairs(struct.pack("<Bi", 4, sum(sizes)) + b"".join(pieces), 0, "<i4")
+    return (sizes, pairs), at
 
 
 def _text_slots(line: bytes) -> tuple[list[int], Floats]:
@@ -133,15 +138,15 @@ def _read_times(name: str) -> dict[str, Floats]:
         open_specified(name) as stream,
         error_context(name, "Give `times` the times of the sausages"),
     ):
-        return dict(
-            _entries(
-                stream.read(),
-                lambda data, at: _binary_pairs(data, at, "<f4"),
-                lambda line: floats(list(map(float, line.replace(b";", b" ").split()))).reshape(
-                    -1, 2
-                ),
-            )
-        )
+        return dict(_entries(stream.read(), _binary_times, _text_times))
+
+
+def _binary_times(data: bytes, at: int) -> tuple[Floats, int]:
+    return _binary_pairs(data, at, "<f4")
+
+
+def _text_times(line: bytes) -> Floats:
+    return floats([float(number) for number in line.replace(b";", b" ").split()]).reshape(-1, 2)
 
 
 def _timed(networks: ConfusionNetworks, times: dict[str, Floats]) -> ConfusionNetworks:

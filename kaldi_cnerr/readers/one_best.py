@@ -14,7 +14,7 @@ from kaldi_cnerr.readers.content import ReaderContext, ReadyNetworks
 from kaldi_cnerr.readers.ctm import parse_ctm
 from kaldi_cnerr.readers.slots import one_best
 from kaldi_cnerr.readers.spelling import holds_word, number_words, spelled_out
-from kaldi_cnerr.scoring.sharing import Share, share_out
+from kaldi_cnerr.scoring.sharing import UtteranceWords, share_out
 
 logger = logging.getLogger(__name__)
 
@@ -23,15 +23,18 @@ _WORDS_AT_ONCE = 20_000
 
 def read_one_best(data: bytes, file: str, context: ReaderContext) -> Iterator[ReadyNetworks]:
     ctm = spelled_out(parse_ctm(data, file), context.lang)
-    for row in np.flatnonzero(np.isnan(ctm.start))[:1]:
-        raise ctm.error(row, "has alternatives", "Give a CTM with one word at a time")
+    if (is_mark := np.isnan(ctm.start)).any():
+        raise ctm.error(
+            int(is_mark.argmax()), "has alternatives", "Give a CTM with one word at a time"
+        )
     is_word = holds_word(ctm)
-    if 0 < (unrated := np.isnan(ctm.confidence) & is_word).sum() < is_word.sum():
+    unrated = np.isnan(ctm.confidence) & is_word
+    if 0 < unrated.sum() < is_word.sum():
         raise ctm.error(int(unrated.argmax()), "has no confidence, as other lines do", "Add one")
     ids, vocabulary = number_words(ctm.vocabulary, context.lang)
     utterances = [
-        (key, share.rows[is_word[share.rows]], share.origin, share.track)
-        for key, share in _utterances(ctm, context.data).items()
+        (key, words.rows[is_word[words.rows]], words.origin, words.track)
+        for key, words in _utterances(ctm, context.data).items()
     ]
     batch_of = offsets_of([len(rows) for _, rows, _, _ in utterances])[:-1] // _WORDS_AT_ONCE
     strays: list[int] = []
@@ -52,9 +55,8 @@ def read_one_best(data: bytes, file: str, context: ReaderContext) -> Iterator[Re
             lengths = map(context.data.durations.get, keys, networks.duration.tolist())
             networks = replace(networks, duration=np.fromiter(lengths, float))
             middle = start + ctm.duration[rows] / 2
-            strays += ctm.line[
-                rows[(middle < 0) | (middle > networks.duration[networks.word_utterances])]
-            ].tolist()
+            is_stray = (middle < 0) | (middle > networks.duration[networks.word_utterances])
+            strays += ctm.line[rows[is_stray]].tolist()
         yield ReadyNetworks(file, networks)
     if strays:
         logger.warning(
@@ -63,13 +65,14 @@ def read_one_best(data: bytes, file: str, context: ReaderContext) -> Iterator[Re
         )
 
 
-def _utterances(ctm: Ctm, data: DataDir | None) -> dict[str, Share]:
+def _utterances(ctm: Ctm, data: DataDir | None) -> dict[str, UtteranceWords]:
     def reference_of(key: str) -> list[str]:
-        return data.references.get(key, []) if data and (data.text_path).exists() else []
+        return data.references.get(key, []) if data and data.text_path.exists() else []
 
     segments, ids = (data.segments, data.speakers) if data else ({}, {})
-    shares, unknown = share_out(ctm, segments, ids, reference_of)
-    for (file, channel), rows in unknown.items():
+    utterances, unknown = share_out(ctm, segments, ids, reference_of)
+    if unknown:
+        (file, channel), rows = next(iter(unknown.items()))
         cause = f"segments has no utterance {file}, nor such a file with channel {channel}"
         raise ctm.error(rows[0], cause, "Give `data` the directory that was decoded")
-    return shares
+    return utterances

@@ -83,11 +83,8 @@ def assemble(
     def with_nulls(column: Column, null: Column | float) -> Column:
         return np.concatenate((column, np.broadcast_to(null, len(sizes))))
 
-    slot, word, posterior = (
-        with_nulls(slot, slots),
-        with_nulls(word, NULL),
-        with_nulls(posterior, 0),
-    )
+    slot = with_nulls(slot, slots)
+    word, posterior = with_nulls(word, NULL), with_nulls(posterior, 0)
     order = np.lexsort((-posterior, word, slot))
     is_new = (np.diff(slot[order], prepend=-1) != 0) | (np.diff(word[order], prepend=-1) != 0)
     kept = order[is_new]
@@ -97,7 +94,8 @@ def assemble(
     chosen = ints(group_argmax(mass - 1e-15 * kept, entry_offsets))
     start, end = with_nulls(start, np.nan)[kept], with_nulls(end, np.nan)[kept]
     # A word with no times leaves its utterance with none, but a null slot needs none.
-    ends = np.where(word[kept][chosen] == NULL, np.fmax(end[chosen], 0), (start * 0 + end)[chosen])
+    word_ends = np.where(np.isnan(start[chosen]), np.nan, end[chosen])
+    ends = np.where(word[kept[chosen]] == NULL, np.fmax(end[chosen], 0), word_ends)
     duration = reduce_groups(np.maximum, ends, slot_offsets)
     is_timed = not np.isnan(duration).any()
     columns = ints(word[kept]), mass, start, end
@@ -145,7 +143,7 @@ def one_best(
         offsets,
         entry_offsets,
         entry_offsets[:-1] + 1,
-        np.column_stack((0 * word, word)).ravel(),
+        np.column_stack((np.full_like(word, NULL), word)).ravel(),
         np.column_stack((1 - confidence, confidence)).ravel(),
         np.repeat(start, 2),
         np.repeat(end, 2),

@@ -37,10 +37,12 @@ class _Numbered:
 
     def read(self, size: int) -> bytes:
         text = b""
-        while len(text) < size and (
-            more := self._unread + self._stream.read(size) + self._stream.readline()
-        ):
-            text, self._unread = text + _LABEL.sub(self._number, more), b""
+        while len(text) < size:
+            more = self._unread + self._stream.read(size) + self._stream.readline()
+            if not more:
+                break
+            text += _LABEL.sub(self._number, more)
+            self._unread = b""
         return text
 
     def _number(self, arc: re.Match[bytes]) -> bytes:

@@ -40,9 +40,8 @@ def number_words(words: Iterable[str], lang: Lang | None) -> tuple[Ints, Vocabul
     ids = dict.fromkeys(NOT_WORDS, NULL)
 
     def add(word: str) -> int:
-        return ids.setdefault(
-            word, vocabulary.add(_respell(word, lang.vocabulary) if lang else word)
-        )
+        ids[word] = vocabulary.add(_respell(word, lang.vocabulary) if lang else word)
+        return ids[word]
 
     numbered = ints([ids[word] if word in ids else add(word) for word in words])
     noises = lang.vocabulary.fillers if lang else filter(_NOISE.fullmatch, vocabulary.spellings)

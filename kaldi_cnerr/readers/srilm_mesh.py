@@ -34,7 +34,8 @@ def read_meshes(data: bytes, file: str) -> Iterator[Sausage]:
             continue
         if kind in ("name", "numaligns") and len(row.fields) == 2:
             if mesh is None or mesh.size is not None:
-                yield from [_finish(mesh)] if mesh else []
+                if mesh:
+                    yield _finish(mesh)
                 mesh = _Mesh(utterance_id(file))
             if kind == "name":
                 mesh.key = row.fields[1]
@@ -44,7 +45,8 @@ def read_meshes(data: bytes, file: str) -> Iterator[Sausage]:
             logger.warning(f"{file}, line {row.line}: comes before the mesh, and was not read")
         elif kind not in _UNUSED:
             _read_row(row, mesh)
-    yield from [_finish(mesh)] if mesh else []
+    if mesh:
+        yield _finish(mesh)
 
 
 def _read_row(row: Row, mesh: _Mesh) -> None:

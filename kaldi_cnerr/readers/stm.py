@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from kaldi_cnerr.core.errors import abbreviate, counted
 from kaldi_cnerr.kaldi.tables import Row
@@ -11,6 +12,7 @@ from kaldi_cnerr.scoring.sentences import BRACE_MARKS
 
 logger = logging.getLogger(__name__)
 
+_OPEN, _OR, _CLOSE = BRACE_MARKS
 _TIME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _IGNORED = re.compile("IGNORE_TIME_SEGMENT_IN_SCORING|IGNORETIMESEGMENTINSCORING", re.IGNORECASE)
 
@@ -65,7 +67,8 @@ def parse_stm(rows: Sequence[Row]) -> list[StmSegment]:
         is_ignored = bool(_IGNORED.search(transcript))
         if "{" in transcript and not is_ignored:
             words, is_whole = _parse_braces(transcript, row)
-            unclosed += [] if is_whole else [row.line]
+            if not is_whole:
+                unclosed.append(row.line)
         file, channel, speaker = row.fields[:3]
         segments.append(StmSegment(file, channel, speaker, row.number(4, "end"), words, is_ignored))
     if unclosed:
@@ -89,13 +92,14 @@ def _parse_braces(text: str, row: Row) -> tuple[list[str], bool]:
         cuts = [0, *_cuts(text)]
         if text[cuts[-1]] != "}":
             return tokens, False
-        choices = [text[cuts[i] + 1 : cuts[i + 1]] for i in range(len(cuts) - 1)]
-        choices = [choice for choice in choices if choice.strip(" ")]
-        if not choices:
+        alternatives = [text[start + 1 : end] for start, end in pairwise(cuts)]
+        alternatives = [alternative for alternative in alternatives if alternative.strip(" ")]
+        if not alternatives:
             raise row.error("a pair of braces holds no word", "Write @ for no word")
-        for index, choice in enumerate(choices):
-            tokens += [BRACE_MARKS[index > 0], *_parse_braces(choice, row)[0]]
-        tokens.append(BRACE_MARKS[2])
+        for index, alternative in enumerate(alternatives):
+            tokens.append(_OR if index else _OPEN)
+            tokens += _parse_braces(alternative, row)[0]
+        tokens.append(_CLOSE)
         text = text[cuts[-1] + 1 :]
     return tokens, True
 
@@ -106,6 +110,9 @@ def _cuts(text: str) -> Iterator[int]:
     for mark in re.finditer("[{/}]", text):
         if depth == 1 and mark[0] != "{":
             yield mark.start()
-        depth += (mark[0] == "{") - (mark[0] == "}")
+        if mark[0] == "{":
+            depth += 1
+        elif mark[0] == "}":
+            depth -= 1
         if depth == 0:
             return

@@ -23,9 +23,10 @@ def read_vosk(data: bytes, file: str) -> Iterator[Sausage]:
             if "result" not in best and best["text"].strip():
                 raise FormatError("has text but no words; call SetWords(True) before recognising")
             for word in best.get("result", []):
-                numbers = map(float, (word.get("conf", math.nan), word["start"], word["end"]))
+                confidence = float(word.get("conf", math.nan))
+                start, end = float(word["start"]), float(word["end"])
                 text = decode(b"_".join(encode(word["word"]).split())) or "<unk>"
-                utterance.add_slot([(text, *numbers)])  # type: ignore[list-item]
+                utterance.add_slot([(text, confidence, start, end)])
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             raise FormatError("is JSON, but not Vosk's: a 'result' of words with times") from None
     for (_, _, before, _), (text, _, start, _) in pairwise(utterance.entries):

@@ -1,4 +1,4 @@
-"""Figures over all the input, from a few numbers for each word."""
+"""Metrics over all the input, from a few numbers for each word."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ STEPS = 100
 """Of the threshold slider."""
 MAX_SPEAKERS = 200
 _NO_SPEAKER = "(not in utt2spk)"
-_JUDGED = np.dtype([("confidence", "f8"), ("posterior", "f8"), ("wrong", "?"), ("speaker", "i4")])
+_LABELLED = np.dtype([("confidence", "f8"), ("posterior", "f8"), ("wrong", "?"), ("speaker", "i4")])
 
 
 def first_step(confidence: Floats) -> Column:
@@ -39,37 +39,39 @@ class Group:
 class Figures:
     def __init__(self, speakers: Mapping[str, str], has_model: bool) -> None:
         self.utterances = self.words = self.referenced = 0
-        self.doubt = 0.0
+        self.expected_errors = 0.0
         self.flagged = np.zeros(STEPS + 2, int)
         self._speakers = speakers
         self._scores = {"Confidence": "confidence"} if has_model else {}
         self._scores["Raw posterior"] = "posterior"
         self._numbers: dict[str, int] = {}
         self._errors: Counter[str] = Counter()
-        self._said: Counter[str] = Counter()
-        self._judged = [np.zeros(0, _JUDGED)]
+        self._ref_words: Counter[str] = Counter()
+        self._labelled = [np.zeros(0, _LABELLED)]
 
     def add(self, batch: Marked) -> None:
-        networks, confidence, truth = batch.scored.networks, batch.scored.confidence, batch.truth
+        networks, confidence, labels = batch.scored.networks, batch.scored.confidence, batch.truth
         self.utterances += len(networks.keys)
         self.words += len(confidence)
-        self.doubt += float((1 - confidence).sum())
+        self.expected_errors += float((1 - confidence).sum())
         self.flagged += _flagged_by_step(confidence)
-        if truth is None:
+        if labels is None:
             return
         self.referenced += int(batch.has_reference.sum())
-        errors = np.diff(offsets_of(truth.is_wrong)[networks.word_offsets]) + truth.deleted_words
+        errors = np.diff(offsets_of(labels.is_wrong)[networks.word_offsets]) + labels.deleted_words
         speakers = np.zeros(len(networks.keys), int)
         for index in np.flatnonzero(batch.has_reference).tolist():
             name = self._speakers.get(networks.keys[index], _NO_SPEAKER)
             speakers[index] = self._numbers.setdefault(name, len(self._numbers))
             self._errors[name] += int(errors[index])
-            self._said[name] += int(truth.reference_words[index])
-        words = np.zeros(len(confidence), _JUDGED)
-        words["confidence"], words["wrong"] = confidence, truth.is_wrong
+            self._ref_words[name] += int(labels.reference_words[index])
+        words = np.zeros(len(confidence), _LABELLED)
+        words["confidence"], words["wrong"] = confidence, labels.is_wrong
         words["posterior"] = networks.posterior[networks.word_entries]
         words["speaker"] = speakers[networks.word_utterances]
-        self._judged.append(words[truth.is_scored & batch.has_reference[networks.word_utterances]])
+        self._labelled.append(
+            words[labels.is_scored & batch.has_reference[networks.word_utterances]]
+        )
         if np.isnan(words["posterior"]).any():
             self._scores.pop("Raw posterior", None)
 
@@ -80,7 +82,7 @@ class Figures:
     def overall(self) -> Group | None:
         if not len(words := self._words()):
             return None
-        return self._group("All", self._errors.total(), self._said.total(), words)
+        return self._group("All", self._errors.total(), self._ref_words.total(), words)
 
     def by_speaker(self) -> list[Group]:
         """Those with the most errors."""
@@ -89,7 +91,7 @@ class Figures:
         words = self._words()
         return [
             self._group(
-                name, errors, self._said[name], words[words["speaker"] == self._numbers[name]]
+                name, errors, self._ref_words[name], words[words["speaker"] == self._numbers[name]]
             )
             for name, errors in self._errors.most_common(MAX_SPEAKERS)
         ]
@@ -104,12 +106,12 @@ class Figures:
         }
 
     def _words(self) -> Column:
-        if len(self._judged) > 1:
-            self._judged = [np.concatenate(self._judged)]
-        return self._judged[0]
+        if len(self._labelled) > 1:
+            self._labelled = [np.concatenate(self._labelled)]
+        return self._labelled[0]
 
-    def _group(self, name: str, errors: int, said: int, words: Column) -> Group:
+    def _group(self, name: str, errors: int, ref_words: int, words: Column) -> Group:
         tallies = {
             score: Tally.of(words[column], words["wrong"]) for score, column in self._scores.items()
         }
-        return Group(name, ratio(errors, said), tallies)
+        return Group(name, ratio(errors, ref_words), tallies)

@@ -23,10 +23,10 @@ def comparable(word: str, keeps_case: bool, as_sclite: bool = False) -> str:
     return normalize("NFC", word)
 
 
-def case_counts(heard: Iterable[str], said: Iterable[str]) -> bool:
+def case_counts(hyp_words: Iterable[str], ref_words: Iterable[str]) -> bool:
     """Whether a recogniser's words are compared with the references' case and all."""
-    text = "".join(_real_words(said))
-    return text not in (text.lower(), text.upper()) and tells_case_apart(heard)
+    text = "".join(_real_words(ref_words))
+    return text not in (text.lower(), text.upper()) and tells_case_apart(hyp_words)
 
 
 def tells_case_apart(vocabulary: Iterable[str]) -> bool:

@@ -9,7 +9,7 @@ from kaldi_cnerr.core.columns import Column, Flags, Ints, ints, offsets_of
 from kaldi_cnerr.core.edit_distance import similarities
 from kaldi_cnerr.core.errors import error_context
 from kaldi_cnerr.scoring.align import align
-from kaldi_cnerr.scoring.sentences import Sentences, plain_vocabulary
+from kaldi_cnerr.scoring.sentences import Sentences, plain_rules
 
 TOO_LONG = "Cut it into shorter segments"
 
@@ -47,7 +47,7 @@ def label(
     words = list(ids)
     tie_break = _spelling_distances(words) if by_spelling and words else None
     with error_context("the references", TOO_LONG):
-        partner, is_match, _ = align(reference, hypothesis, plain_vocabulary(words), tie_break)
+        partner, is_match, _ = align(reference, hypothesis, plain_rules(words), tie_break)
     return Labels(~is_match, partner, reference.offsets)
 
 

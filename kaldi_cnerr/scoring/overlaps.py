@@ -48,15 +48,15 @@ class _Candidate:
     def __init__(self, start: float, end: float, reference: Sequence[str]) -> None:
         self._start, self._end = start - _SLACK, end + _SLACK
         self.all_words = (1 << len(reference)) - 1
-        self._places: dict[str, int] = {}
-        for place, text in enumerate(reference):
+        self._positions: dict[str, int] = {}
+        for position, text in enumerate(reference):
             word = comparable(text, False)
-            self._places[word] = self._places.get(word, 0) | 1 << place
+            self._positions[word] = self._positions.get(word, 0) | 1 << position
 
     def take(self, so_far: _Progress, word: str, start: float, end: float) -> tuple[int, _Progress]:
         last_end, unmatched = so_far
         # One step of the bit-parallel longest common subsequence, which grows on a carry.
-        hits = unmatched & self._places.get(word, 0)
+        hits = unmatched & self._positions.get(word, 0)
         carried = unmatched + hits
         cost = (
             _OVERLAPS * (start < last_end - _SLACK)
@@ -64,10 +64,10 @@ class _Candidate:
             + _FOLLOWS * (abs(start - last_end) < _ROUNDING)
             + _MATCHES * (carried > self.all_words)
         )
-        return cost, (end, (carried | unmatched - hits) & self.all_words)
+        return cost, (end, (carried | (unmatched - hits)) & self.all_words)
 
 
-def settle(
+def choose_segments(
     ctm: Ctm,
     rows: Column,
     holders: list[list[int]],
@@ -102,11 +102,11 @@ def settle(
         kept = [at for at, segment in enumerate(opened) if last_word[segment] > word]
         candidates = {opened[at]: candidates[opened[at]] for at in kept}
         beam = _best(ways, kept)
-    place = np.array([each[0] for each in holders], int)
+    chosen = np.array([each[0] for each in holders], int)
     _, choices = beam[()]
     for word in reversed(words):
-        place[word], choices = choices
-    return place
+        chosen[word], choices = choices
+    return chosen
 
 
 def _best(ways: list[tuple[int, tuple[_Progress, ...], Any]], kept: list[int]) -> _Beam:

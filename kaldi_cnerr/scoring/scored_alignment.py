@@ -1,4 +1,4 @@
-"""Judge each word of a CTM against references, as `sclite -F -D` does."""
+"""Score each word of a CTM against references, as `sclite -F -D` does."""
 
 import logging
 from collections.abc import Callable
@@ -28,14 +28,14 @@ from kaldi_cnerr.scoring.references import (
     StmReferences,
     TextReferences,
 )
-from kaldi_cnerr.scoring.segment_assignment import SegmentAssignment, place_in_stm, place_in_text
+from kaldi_cnerr.scoring.segment_assignment import SegmentAssignment, assign_to_stm, assign_to_text
 from kaldi_cnerr.scoring.sentences import (
     NULL_WORD,
     OPTIONAL,
     MatchRules,
     Sentences,
-    marked_vocabulary,
-    plain_vocabulary,
+    plain_rules,
+    sclite_rules,
 )
 
 logger = logging.getLogger(__name__)
@@ -71,14 +71,14 @@ def align_ctm(
     speakers = references.speakers
     is_stm = isinstance(references, StmReferences)
     if isinstance(references, StmReferences):
-        assignment = place_in_stm(words, references, case_sensitive)
-        is_scored, read_words = ~references.is_ignored, marked_vocabulary
+        assignment = assign_to_stm(words, references, case_sensitive)
+        is_scored, rules_for = ~references.is_ignored, sclite_rules
         first: dict[str, str] = {}
         speakers = [first.setdefault(comparable(name, case_sensitive), name) for name in speakers]
     else:
         assert isinstance(references, TextReferences)
-        assignment = place_in_text(words, references)
-        is_scored, read_words = np.ones(len(speakers), bool), plain_vocabulary
+        assignment = assign_to_text(words, references)
+        is_scored, rules_for = np.ones(len(speakers), bool), plain_rules
         if is_undecided and case_counts(words.vocabulary, references.vocabulary):
             logger.info(f"{ctm}: tells words apart by case, so case counts (see `fold_case`)")
             case_sensitive = True
@@ -94,16 +94,16 @@ def align_ctm(
         is_scored = is_scored & ~assignment.is_absent
     spellings = [*references.vocabulary, *words.vocabulary, "@", _NO_SUCH_WORD]
     as_sclite = is_stm and is_undecided
-    vocabulary = read_words([comparable(word, case_sensitive, as_sclite) for word in spellings])
+    rules = rules_for([comparable(word, case_sensitive, as_sclite) for word in spellings])
     with error_context(references.path, TOO_LONG):
-        return _align(words, assignment, references, vocabulary, speakers, is_scored)
+        return _align(words, assignment, references, rules, speakers, is_scored)
 
 
 def _align(
     ctm: Ctm,
     assignment: SegmentAssignment,
     references: References,
-    vocabulary: MatchRules,
+    rules: MatchRules,
     speakers: list[str],
     is_scored: Flags,
 ) -> ScoredAlignment:
@@ -113,37 +113,37 @@ def _align(
         ints(np.where(token < 0, token, token + len(references.vocabulary))),
         offsets_of(np.bincount(assignment.segment, minlength=len(speakers))[scored]),
     )
-    partner, is_match, is_deleted = align(reference, hypothesis, vocabulary)
+    partner, is_match, is_deleted = align(reference, hypothesis, rules)
 
     names = [speakers[segment] for segment in scored.tolist()]
     index = {name: number for number, name in enumerate(sorted(set(names)))}
     speaker = ints([index[name] for name in names])
-    skipper = speaker[owners(reference.offsets)][is_deleted]
-    skipped = vocabulary.kind[reference.tokens[is_deleted]]
-    said = np.flatnonzero(partner > -2)
-    said = said[vocabulary.kind[hypothesis.tokens[said]] != NULL_WORD]
-    word, sayer = hypothesis.tokens[said], speaker[owners(hypothesis.offsets)][said]
-    is_inserted, is_optional = partner[said] < 0, vocabulary.kind[word] & OPTIONAL > 0
-    is_wrong = ~(is_match[said] | (is_inserted & is_optional))
+    deleted_speaker = speaker[owners(reference.offsets)][is_deleted]
+    deleted_kind = rules.kind[reference.tokens[is_deleted]]
+    hyp = np.flatnonzero(partner > -2)
+    hyp = hyp[rules.kind[hypothesis.tokens[hyp]] != NULL_WORD]
+    word, hyp_speaker = hypothesis.tokens[hyp], speaker[owners(hypothesis.offsets)][hyp]
+    is_inserted, is_optional = partner[hyp] < 0, rules.kind[word] & OPTIONAL > 0
+    is_wrong = ~(is_match[hyp] | (is_inserted & is_optional))
     outcomes = (
-        np.concatenate((sayer[~is_wrong], skipper[skipped & OPTIONAL > 0])),
-        sayer[is_wrong & ~is_inserted],
-        skipper[skipped & (OPTIONAL | NULL_WORD) == 0],
-        sayer[is_wrong & is_inserted],
+        np.concatenate((hyp_speaker[~is_wrong], deleted_speaker[deleted_kind & OPTIONAL > 0])),
+        hyp_speaker[is_wrong & ~is_inserted],
+        deleted_speaker[deleted_kind & (OPTIONAL | NULL_WORD) == 0],
+        hyp_speaker[is_wrong & is_inserted],
     )
     counts = ints(np.transpose([np.bincount(who, minlength=len(index)) for who in outcomes]))
     # sclite's NCE passes over a word that is nothing but a ;tag.
-    is_rated = is_optional | (np.diff(vocabulary.letter_offsets)[word] > 0)
-    confidence = _confidences(ctm, assignment.row[kept][said][is_rated])
-    offsets, places = (
-        kept_offsets(hypothesis.offsets, said[is_rated]),
-        np.flatnonzero(kept)[said][is_rated],
-    )
+    is_rated = is_optional | (np.diff(rules.letter_offsets)[word] > 0)
+    rated = hyp[is_rated]
+    positions = np.flatnonzero(kept)[rated]  # In the assignment.
+    confidence = _confidences(ctm, assignment.row[positions])
+    offsets = kept_offsets(hypothesis.offsets, rated)
 
     def collapsed_wer(is_flagged: Flags) -> float:
         tokens, stays = assignment.token.copy(), np.ones(len(assignment.token), bool)
-        tokens[places[is_flagged]] = len(vocabulary.key) - 1 - len(references.vocabulary)
-        stays[places[is_flagged & shifted(is_flagged, offsets, -1)]] = False
+        no_such_word = len(rules.key) - 1 - len(references.vocabulary)
+        tokens[positions[is_flagged]] = no_such_word
+        stays[positions[is_flagged & shifted(is_flagged, offsets, -1)]] = False
         shorter = replace(
             assignment,
             token=tokens[stays],
@@ -151,13 +151,17 @@ def _align(
             row=assignment.row[stays],
         )
         unrated = replace(ctm, confidence=np.zeros(len(ctm.confidence)))
-        found = _align(unrated, shorter, references, vocabulary, speakers, is_scored).counts.sum(
-            axis=0
-        )
-        return wer(found)
+        collapsed = _align(unrated, shorter, references, rules, speakers, is_scored)
+        return wer(collapsed.counts.sum(axis=0))
 
     return ScoredAlignment(
-        list(index), counts, confidence, is_wrong[is_rated], sayer[is_rated], offsets, collapsed_wer
+        list(index),
+        counts,
+        confidence,
+        is_wrong[is_rated],
+        hyp_speaker[is_rated],
+        offsets,
+        collapsed_wer,
     )
 
 

@@ -1,4 +1,4 @@
-"""Share a CTM's words out among the segments of its references."""
+"""UtteranceWords a CTM's words out among the segments of its references."""
 
 import logging
 from dataclasses import dataclass
@@ -12,9 +12,11 @@ from kaldi_cnerr.core.errors import InputError, abbreviate, counted
 from kaldi_cnerr.scoring.case import comparable
 from kaldi_cnerr.scoring.references import StmReferences, TextReferences, token_table
 from kaldi_cnerr.scoring.sentences import CLOSE, OPEN, OR
-from kaldi_cnerr.scoring.sharing import Share, segments_of, share_out
+from kaldi_cnerr.scoring.sharing import UtteranceWords, segments_of, share_out
 
 logger = logging.getLogger(__name__)
+
+_LAYOUT = "Write <ALT_BEGIN>, words, <ALT>, words, <ALT_END>, with no nesting"
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,20 @@ def _run_edges(codes: Column) -> list[int]:
     return [*np.flatnonzero(np.diff(codes, prepend=-1)).tolist(), len(codes)]
 
 
-def place_in_text(ctm: Ctm, references: TextReferences) -> SegmentAssignment:
+def assign_to_text(ctm: Ctm, references: TextReferences) -> SegmentAssignment:
     """The CTM may be keyed by utterance, or with `segments` by recording."""
-    for row in np.flatnonzero(np.isnan(ctm.start)).tolist():
-        raise ctm.error(row, "holds alternatives", "Score it against an STM")
+    if (is_mark := np.isnan(ctm.start)).any():
+        raise ctm.error(int(is_mark.argmax()), "holds alternatives", "Score it against an STM")
     index = {key: number for number, key in enumerate(references.utterances)}
 
     def reference_of(key: str) -> list[str]:
         return references.words(index[key]) if key in index else []
 
-    shares, strangers = share_out(ctm, references.segments, index, reference_of)
-    unknown = [key for key, share in shares.items() if key not in index and len(share.rows)]
+    utterances, strangers = share_out(ctm, references.segments, index, reference_of)
+    unknown = [key for key, words in utterances.items() if key not in index and len(words.rows)]
     unknown += [" ".join(track) for track in strangers]
-    nothing = Share(np.zeros(0, int))
-    groups = [shares.get(key, nothing).rows for key in index]
+    nothing = UtteranceWords(np.zeros(0, int))
+    groups = [utterances.get(key, nothing).rows for key in index]
     rows, sizes = np.concatenate(groups), ints(list(map(len, groups)))
     if unknown and not len(rows):
         remedy = "Give the references of the data that was decoded"
@@ -65,23 +67,24 @@ def place_in_text(ctm: Ctm, references: TextReferences) -> SegmentAssignment:
     return SegmentAssignment(rows, ctm.word[rows], owners(offsets_of(sizes)), sizes == 0, absent)
 
 
-def place_in_stm(ctm: Ctm, references: StmReferences, case_sensitive: bool) -> SegmentAssignment:
+def assign_to_stm(ctm: Ctm, references: StmReferences, case_sensitive: bool) -> SegmentAssignment:
     """Both files are read once through, as sclite reads them, so their orders must agree."""
     names, codes = coded(references.tracks + ctm.tracks)
-    codes = coded(comparable(" ".join(name), case_sensitive) for name in names)[1][codes]
-    expected, found = codes[: len(references.tracks)], codes[len(references.tracks) :][ctm.track]
+    _, folded = coded(comparable(" ".join(name), case_sensitive) for name in names)
+    expected, of_ctm_track = np.split(folded[codes], [len(references.tracks)])
     rows, token, starts, midpoints = _with_alternatives(ctm)
-    found, edges = found[rows], _run_edges(expected)
+    found, edges = of_ctm_track[ctm.track[rows]], _run_edges(expected)
     if len(set(expected.tolist())) < len(edges) - 1:
         logger.warning(f"{references.path}: not sorted by file and channel, which inflates the WER")
     runs = pairwise(edges)
     order, segment = np.arange(len(rows)), np.empty(len(rows), int)
     is_absent = np.ones(len(expected), bool)
-    is_timed = np.cumsum((token == OPEN).astype(int) - (token == CLOSE)) + (token < 0) == 0
+    depth = np.cumsum((token == OPEN).astype(int) - (token == CLOSE))
+    is_timed = (depth == 0) & (token >= 0)
     for first, last in pairwise(_run_edges(found)):
         run = next((run for run in runs if expected[run[0]] == found[first]), None)
         if run is None:
-            raise _misfit(ctm, rows[first], references, found[first] in expected)
+            raise _track_error(ctm, rows[first], references, found[first] in expected)
         if (np.diff(starts[first:last][is_timed[first:last]]) < 0).any():
             order[first:last] = first + np.argsort(starts[first:last], kind="stable")
         ends = references.ends[run[0] : run[1]]
@@ -94,7 +97,7 @@ def place_in_stm(ctm: Ctm, references: StmReferences, case_sensitive: bool) -> S
     return SegmentAssignment(rows[order], token[order], segment, is_absent, absent)
 
 
-def _misfit(ctm: Ctm, row: int, references: StmReferences, is_known: bool) -> InputError:
+def _track_error(ctm: Ctm, row: int, references: StmReferences, is_known: bool) -> InputError:
     name = "file {} channel {}".format(*ctm.tracks[ctm.track[row]])
     if is_known:
         remedy = "Sort both files with LC_ALL=C sort -s -k1,2"
@@ -123,11 +126,8 @@ def _with_alternatives(ctm: Ctm) -> tuple[Column, Ints, Floats, Floats]:
     if opened is not None:
         raise ctm.error(opened, "<ALT_BEGIN> is never closed", _LAYOUT)
     empty = marks[(token[marks] != OPEN) & (token[marks - 1] < 0)]
-    for row in empty[token[empty] == OR]:
+    if len(early := empty[token[empty] == OR]):
         # sclite loses the word that follows an empty alternative.
-        raise ctm.error(row, "an alternative before the last is empty", "Give it the word @")
+        raise ctm.error(early[0], "an alternative before the last is empty", "Give it the word @")
     rows = np.insert(np.arange(len(token)), empty, empty)
     return rows, np.insert(token, empty, len(ctm.vocabulary)), starts[rows], midpoints[rows]
-
-
-_LAYOUT = "Write <ALT_BEGIN>, words, <ALT>, words, <ALT_END>, with no nesting"

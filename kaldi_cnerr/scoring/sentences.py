@@ -43,14 +43,14 @@ class MatchRules:
     letter_offsets: Ints
 
 
-def plain_vocabulary(words: Sequence[str]) -> MatchRules:
-    return _vocabulary(words, [0] * len(words))
+def plain_rules(words: Sequence[str]) -> MatchRules:
+    return _rules(words, [0] * len(words))
 
 
-def marked_vocabulary(words: Sequence[str]) -> MatchRules:
+def sclite_rules(words: Sequence[str]) -> MatchRules:
     """Words as `sclite -F -D` reads them."""
     parsed = [_unmarked(word) for word in words]
-    return _vocabulary([spelling for spelling, _ in parsed], [kind for _, kind in parsed])
+    return _rules([spelling for spelling, _ in parsed], [kind for _, kind in parsed])
 
 
 def _unmarked(word: str) -> tuple[str, int]:
@@ -59,11 +59,13 @@ def _unmarked(word: str) -> tuple[str, int]:
     if len(word) > 1:
         word = word.removesuffix("*")
     if word.startswith("(") and word.endswith(")"):
-        return word[1:-1], OPTIONAL | FRAGMENT * word.endswith("-)")
-    return word, NULL_WORD if word == "@" else FRAGMENT * ("-" in (word[:1], word[-1:]))
+        return word[1:-1], (OPTIONAL | FRAGMENT) if word.endswith("-)") else OPTIONAL
+    if word == "@":
+        return word, NULL_WORD
+    return word, FRAGMENT if word.startswith("-") or word.endswith("-") else 0
 
 
-def _vocabulary(spellings: Sequence[str], kinds: Sequence[int]) -> MatchRules:
+def _rules(spellings: Sequence[str], kinds: Sequence[int]) -> MatchRules:
     keys: dict[str, int] = {}
     key, kind = ints([keys.setdefault(word, len(keys)) for word in spellings]), ints(kinds)
     skip_cost = np.select([kind & NULL_WORD > 0, kind & OPTIONAL > 0], [np.float32(0.001), 2], 3)

@@ -11,14 +11,14 @@ from kaldi_cnerr.core.columns import Column, Floats
 from kaldi_cnerr.core.ctm import Ctm
 from kaldi_cnerr.core.errors import error_context
 from kaldi_cnerr.kaldi.data_dir import Segment, channel_number
-from kaldi_cnerr.scoring.overlaps import holders_of, settle
+from kaldi_cnerr.scoring.overlaps import choose_segments, holders_of
 
 Track: TypeAlias = tuple[str, str]
 ReferenceOf: TypeAlias = Callable[[str], Sequence[str]]
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class UtteranceWords:
     rows: Column
     """Of the CTM, in order of time."""
     origin: float = 0.0
@@ -29,7 +29,7 @@ class Share:
 
 def share_out(
     ctm: Ctm, segments: Mapping[str, Segment], ids: Container[str], reference_of: ReferenceOf | None
-) -> tuple[dict[str, Share], dict[Track, Column]]:
+) -> tuple[dict[str, UtteranceWords], dict[Track, Column]]:
     """Each utterance's words, and those of the files and channels that `segments` lacks.
 
     `ids` are known to be utterances. A word in several segments goes to the one that it fits, by
@@ -48,16 +48,16 @@ def share_out(
             groups.setdefault(timelines.get(track, track[0]), []).append(rows)
         else:
             unknown[track] = rows
-    shares = {}
+    utterances = {}
     for keys, group in groups.items():
         if isinstance(keys, str):
-            shares[keys] = Share(_merged(ctm, group))
+            utterances[keys] = UtteranceWords(_merged(ctm, group))
         else:
             cuts = _cut(ctm, _merged(ctm, group), keys, segments, reference_of)
             for key, rows in zip(keys, cuts, strict=True):
-                if len(rows) or key not in shares:
-                    shares[key] = Share(rows, segments[key].start)
-    return shares, unknown
+                if len(rows) or key not in utterances:
+                    utterances[key] = UtteranceWords(rows, segments[key].start)
+    return utterances, unknown
 
 
 def segments_of(midpoints: Floats, ends: Floats) -> Column:
@@ -71,16 +71,16 @@ def segments_of(midpoints: Floats, ends: Floats) -> Column:
 
 def _without_segments(
     ctm: Ctm, tracks: dict[Track, Column], ids: Container[str]
-) -> dict[str, Share]:
+) -> dict[str, UtteranceWords]:
     """A file is an utterance. So is each of several channels, unless the file is a known one."""
     channels = Counter(file for file, _ in tracks)
-    shares: dict[str, Share] = {}
+    utterances: dict[str, UtteranceWords] = {}
     for (file, channel), rows in tracks.items():
         key = file if channels[file] == 1 or file in ids else f"{file}-{channel}"
-        if key in shares:
-            rows = _merged(ctm, [shares[key].rows, rows])
-        shares[key] = Share(rows, 0.0, (file, channel))
-    return shares
+        if key in utterances:
+            rows = _merged(ctm, [utterances[key].rows, rows])
+        utterances[key] = UtteranceWords(rows, 0.0, (file, channel))
+    return utterances
 
 
 def _timelines(
@@ -121,7 +121,7 @@ def _is_by_utterance(
         return False
     if any(track[0] in segments and track not in timelines for track in tracks):
         return True
-    lead = 0
+    lead = 0  # Words that fit their utterance, less those that fit their recording.
     for track, keys in timelines.items():
         middle, own = ctm.middle[tracks[track]], segments[track[0]]
         last_end = max(segments[key].end or np.inf for key in keys)
@@ -149,14 +149,16 @@ def _cut(
     ends = np.array([segments[key].end or np.inf for key in keys])
     middle, words = ctm.middle[rows], np.arange(len(rows))
     if (starts[1:] >= ends[:-1]).all():
-        place = segments_of(np.maximum.accumulate(middle), ends)  # sclite never goes back.
+        segment_of = segments_of(np.maximum.accumulate(middle), ends)  # sclite never goes back.
     else:
         with error_context(ctm.path, "Give a CTM by utterance"):
             holders = holders_of(middle, segments_of(middle, ends), starts, ends)
         if reference_of is None:
             words = np.repeat(words, list(map(len, holders)))
-            place = np.array([segment for each in holders for segment in each], int)
+            segment_of = np.array([segment for each in holders for segment in each], int)
         else:
-            place = settle(ctm, rows, holders, starts, ends, lambda at: reference_of(keys[at]))
-    order = np.argsort(place, kind="stable")
-    return np.split(rows[words[order]], np.searchsorted(place[order], range(1, len(keys))))
+            segment_of = choose_segments(
+                ctm, rows, holders, starts, ends, lambda at: reference_of(keys[at])
+            )
+    order = np.argsort(segment_of, kind="stable")
+    return np.split(rows[words[order]], np.searchsorted(segment_of[order], range(1, len(keys))))

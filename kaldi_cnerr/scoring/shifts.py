@@ -12,15 +12,17 @@ def find_shift(
     references: Sequence[Sequence[str]], hypotheses: Sequence[Sequence[str]]
 ) -> tuple[int, int] | None:
     """The first of a run of hypotheses that match another's reference, and that reference."""
-    said, heard = list(map(_pairs, references)), list(map(_pairs, hypotheses))
-    strays = [at for at, pairs in enumerate(heard) if _share(pairs, said[at]) < 0.15]
+    ref, hyp = list(map(_pairs, references)), list(map(_pairs, hypotheses))
+    strays = [at for at, pairs in enumerate(hyp) if _overlap(pairs, ref[at]) < 0.15]
     for offset in _OFFSETS:
         run: list[int] = []
         for at in strays:
-            if not 0 <= at + offset < len(said) or _share(heard[at], said[at + offset]) < 0.4:
+            if not 0 <= at + offset < len(ref) or _overlap(hyp[at], ref[at + offset]) < 0.4:
                 continue
             # A poorly recognised utterance or two may break the run.
-            run = [*run, at] if run and at - run[-1] <= 3 else [at]
+            if run and at - run[-1] > 3:
+                run = []
+            run.append(at)
             if len(run) == _RUN:
                 return run[0], run[0] + offset
     return None
@@ -31,5 +33,5 @@ def _pairs(words: Sequence[str]) -> set[tuple[str, str]]:
     return set(pairwise(words)) if len(words) > 3 else set()
 
 
-def _share(these: set[tuple[str, str]], those: set[tuple[str, str]]) -> float:
+def _overlap(these: set[tuple[str, str]], those: set[tuple[str, str]]) -> float:
     return len(these & those) / max(len(these), len(those), 1)

@@ -40,14 +40,12 @@ def segment_figures(
     collapsed_wer: Callable[[Flags], float],
 ) -> SegmentFigures:
     tally, curve = Tally.of(confidence, is_wrong), []
-    for level in [] if np.isnan(confidence).any() else sorted({*CURVE_THRESHOLDS, threshold}):
-        right, wrong = tally.flagged(level)
-        misses = 1 - ratio(wrong, is_wrong.sum())
-        curve.append(
-            OperatingPoint(
-                level, ratio(right, right + wrong), misses, collapsed_wer(confidence < level)
-            )
-        )
+    if not np.isnan(confidence).any():
+        for level in sorted({*CURVE_THRESHOLDS, threshold}):
+            right, wrong = tally.flagged(level)
+            false_alarms, misses = ratio(right, right + wrong), 1 - ratio(wrong, is_wrong.sum())
+            wer = collapsed_wer(confidence < level)
+            curve.append(OperatingPoint(level, false_alarms, misses, wer))
     length = ratio(is_wrong.sum(), len(runs(is_wrong, offsets)[0]))
     return SegmentFigures(
         length, ratio(is_wrong.sum(), substituted), collapsed_wer(is_wrong), curve

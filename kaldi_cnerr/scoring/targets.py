@@ -36,7 +36,8 @@ class WordLabels:
 
     def of_units(self, sizes: Ints) -> "WordLabels":
         """Where each word was joined from this many of the recogniser's, which share its labels."""
-        word = owners(offsets := offsets_of(sizes))
+        offsets = offsets_of(sizes)
+        word = owners(offsets)
         is_last = np.arange(len(word)) == offsets[1:][word] - 1
         return replace(
             self,

@@ -60,9 +60,8 @@ def read_parts(paths: Sequence[str]) -> Merged:
     merged: Merged = {}
     for path in paths:
         with open_file(path) as stream, error_context(path, "Run the step again from stage 0"):
-            for (settings, keys, tracks, spellings), arrays in read_containers(
-                stream, KIND, VERSION
-            ):
+            for meta, arrays in read_containers(stream, KIND, VERSION):
+                settings, keys, tracks, spellings = meta
                 batches = merged.setdefault((settings["lmwt"], settings["wip"]), [])
                 batches.append(CtmWords(keys, tracks, spellings, **arrays))
     _check_unique(decoded_keys(merged), paths)

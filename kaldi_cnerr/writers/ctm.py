@@ -98,7 +98,7 @@ class CtmWords:
         )
         counts = ints([len(piece.words) for piece in pieces])
         rows = owners(offsets_of(counts))
-        batch, nth = joined.take(rows), spans(0 * counts, counts)
+        batch, nth = joined.take(rows), spans(np.zeros_like(counts), counts)
         share = (batch.end - batch.start) / counts[rows]
         start, end = (batch.start + np.rint(share * n).astype(np.int64) for n in (nth, nth + 1))
         spellings, word = coded(part for piece in pieces for part in piece.words)
@@ -116,7 +116,9 @@ class CtmWriter:
         self._data = data
         self._tracks: dict[tuple[str, str], int] = {}
         self._spellings: list[str] = []
-        self._latest: tuple[list[str], int] = [], 0  # A batch's spellings, and their place in ours.
+        self._latest: list[str] = []
+        """The last batch's spellings, which stand in ours from `_latest_offset` on."""
+        self._latest_offset = 0
         self._columns: list[list[Column]] = [[], [], [], [], []]
         self.utterances = self.words = 0
 
@@ -124,11 +126,11 @@ class CtmWriter:
         segments = [place(key, self._data, batch.tracks.get(key)) for key in batch.keys]
         track = [self._tracks.setdefault((s.file, s.channel), len(self._tracks)) for s in segments]
         origin = np.array([round(s.start * 1000) for s in segments], np.int64)[batch.utterance]
-        if batch.spellings is not self._latest[0]:
-            self._latest = batch.spellings, len(self._spellings)
+        if batch.spellings is not self._latest:
+            self._latest, self._latest_offset = batch.spellings, len(self._spellings)
         # Most batches share one vocabulary, which may have grown.
-        self._spellings += batch.spellings[len(self._spellings) - self._latest[1] :]
-        word = batch.word + self._latest[1]
+        self._spellings += batch.spellings[len(self._spellings) - self._latest_offset :]
+        word = batch.word + self._latest_offset
         start, end = batch.start + origin, batch.end + origin
         columns: list[Column] = [ints(track)[batch.utterance], start, end, word, batch.confidence]
         for store, column in zip(self._columns, columns, strict=True):
@@ -158,7 +160,6 @@ class CtmWriter:
 
 def _rising(times: Column, groups: Column) -> Column:
     """Delay each time as little as will make it later than the one before it in its group."""
-    ramp = np.arange(len(times)) - groups.astype(np.int64) * (
-        2 * abs(times).max(initial=0) + len(times)
-    )
+    stride = 2 * abs(times).max(initial=0) + len(times)  # Keeps the groups apart.
+    ramp = np.arange(len(times)) - groups.astype(np.int64) * stride
     return np.maximum.accumulate(times - ramp) + ramp

@@ -16,7 +16,7 @@ from kaldi_cnerr.writers.utterance_ids import made_unique, sortable_by_speaker
 
 logger = logging.getLogger(__name__)
 
-Table = dict[str, str]
+KeyedLines = dict[str, str]
 """The rest of each line, by its first field."""
 
 _BY_UTTERANCE = ("utt2lang", "utt2uniq", "utt2warp")
@@ -117,7 +117,7 @@ def _named(pieces: list[Piece], source: DataDir) -> dict[str, Piece]:
     return {name: named[name] for name in sorted(named, key=encode)}
 
 
-def _recordings(named: dict[str, Piece], source: DataDir, are_runs: bool) -> Table:
+def _recordings(named: dict[str, Piece], source: DataDir, are_runs: bool) -> KeyedLines:
     """The source's id for each recording of the selection."""
     if are_runs or source.segments:
         recordings = (place(piece.key, source).recording for piece in named.values())
@@ -125,7 +125,9 @@ def _recordings(named: dict[str, Piece], source: DataDir, are_runs: bool) -> Tab
     return {name: piece.key for name, piece in named.items()}
 
 
-def _utterance_tables(named: dict[str, Piece], source: DataDir, are_runs: bool) -> dict[str, Table]:
+def _utterance_tables(
+    named: dict[str, Piece], source: DataDir, are_runs: bool
+) -> dict[str, KeyedLines]:
     """Those by utterance, and those by speaker."""
     utt2spk = {name: source.speakers.get(piece.key, name) for name, piece in named.items()}
     spk2utt: dict[str, list[str]] = {}
@@ -151,7 +153,7 @@ def _utterance_tables(named: dict[str, Piece], source: DataDir, are_runs: bool) 
     return tables
 
 
-def _segments_of_runs(named: dict[str, Piece], source: DataDir) -> Table:
+def _segments_of_runs(named: dict[str, Piece], source: DataDir) -> KeyedLines:
     rows, segments = source.table("segments"), {}
     for name, run in named.items():
         utterance = place(run.key, source)
@@ -166,7 +168,7 @@ def _existing(source: DataDir, names: Iterable[str]) -> list[Path]:
     return [source.path / name for name in names if (source.path / name).exists()]
 
 
-def _cut(source: DataDir, names: Iterable[str], origins: Table) -> dict[str, Table]:
+def _cut(source: DataDir, names: Iterable[str], origins: KeyedLines) -> dict[str, KeyedLines]:
     """Of each table that the source has, the rows of the old keys, under the new ones."""
     tables = {}
     for path in _existing(source, names):
@@ -183,7 +185,7 @@ def _cut(source: DataDir, names: Iterable[str], origins: Table) -> dict[str, Tab
     return tables
 
 
-def _cut_stm(source: DataDir, recordings: Table) -> bytes:
+def _cut_stm(source: DataDir, recordings: KeyedLines) -> bytes:
     """The comments, and then all the lines of each recording that is kept.
 
     An STM names a recording by its id, or by what reco2file_and_channel gives for it.
@@ -216,6 +218,6 @@ def _cut_stm(source: DataDir, recordings: Table) -> bytes:
     return encode("".join(f"{line}\n" for line in comments + kept))
 
 
-def _formatted(table: Table) -> bytes:
+def _formatted(table: KeyedLines) -> bytes:
     lines = (f"{key} {table[key]}".rstrip(" ") + "\n" for key in sorted(table, key=encode))
     return encode("".join(lines))

@@ -15,14 +15,11 @@ def format_sausages(networks: ConfusionNetworks, ids: Column, is_text: bool) -> 
     is_chosen = np.zeros(len(ids), bool)
     is_chosen[networks.chosen] = True
     # The rest of a one-best word's mass is unknown, and as a null arc it could outvote the word.
-    kept = np.flatnonzero(is_chosen | (networks.posterior > 1e-12) & networks.has_rivals)
-    kept = kept[
-        np.lexsort((-networks.posterior[kept], ~is_chosen[kept], networks.entry_slots[kept]))
-    ]
+    kept = np.flatnonzero(is_chosen | ((networks.posterior > 1e-12) & networks.has_rivals))
+    slot = networks.entry_slots[kept]
+    kept = kept[np.lexsort((-networks.posterior[kept], ~is_chosen[kept], slot))]
     entries = zip(ids[kept].tolist(), networks.posterior[kept].tolist(), strict=True)
-    bounds = np.searchsorted(
-        networks.entry_slots[kept], np.arange(len(networks.chosen) + 1)
-    ).tolist()
+    bounds = np.searchsorted(slot, np.arange(len(networks.chosen) + 1)).tolist()
     if is_text:
         pairs = [b"%d %.7g" % entry for entry in entries]
         slots = [b"[ %b ]" % b" ".join(pairs[a:b]) for a, b in pairwise(bounds)]

@@ -28,7 +28,8 @@ def write_networks(stream: BinaryIO, networks: ConfusionNetworks) -> None:
     }
     arrays = _columns("networks.", networks) | {"networks.word": ints(word)}
     arrays |= {f"evidence.{name}": column for name, column in networks.evidence.items()}
-    arrays |= _columns("phones.", spoken) if spoken else {}
+    if spoken:
+        arrays |= _columns("phones.", spoken)
     write_container(stream, KIND, VERSION, meta, arrays)
 
 

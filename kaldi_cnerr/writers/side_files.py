@@ -36,7 +36,8 @@ def open_side_file(name: str, output: str, is_ours: bool) -> Iterator[BinaryIO]:
             yield stream
         return
     with open_output(name) as stream:
-        yield (content := io.BytesIO())
+        content = io.BytesIO()
+        yield content
         check_side_file(name, output, content.getvalue() == Path(name).read_bytes())
         stream.write(content.getvalue())
 

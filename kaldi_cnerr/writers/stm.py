@@ -12,7 +12,7 @@ _WHOLE_RECORDING = "0 999999"
 
 def protect(word: str, case_matters: bool) -> str:
     """Spell what sclite would take for markup, or would fold, as `=` and a hexadecimal code."""
-    pattern = _MARKUP + "|[A-Z]" * case_matters
+    pattern = f"{_MARKUP}|[A-Z]" if case_matters else _MARKUP
     return re.sub(pattern, lambda found: f"={ord(found[0]):02X}", word)
 
 

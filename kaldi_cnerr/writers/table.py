@@ -1,4 +1,4 @@
-"""Figures as a plain table, or as JSON."""
+"""Metrics as a plain table, or as JSON."""
 
 import json
 import math

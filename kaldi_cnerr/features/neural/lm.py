@@ -24,7 +24,7 @@ from kaldi_cnerr.features.lm_edits import Edits, Likelihoods
 from kaldi_cnerr.features.neural.trie import ROOT, Part, Trie
 
 WORDS_AFTER_EDIT = 3
-"""An edit is judged on this many words beyond it."""
+"""An edit is scored on this many words beyond it."""
 _PIECE_WORDS, _CONTEXT_WORDS = 64, 24
 """A long utterance is scored in pieces, each after some of the words before it."""
 _MAX_WORD_TOKENS = 8
@@ -82,10 +82,9 @@ class NeuralModel:
         return result
 
     def _new_trie(self) -> Trie:
-        tokenizer = self._loaded[0]
-        start = (
-            tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
-        )
+        start = self._tokenizer.bos_token_id
+        if start is None:
+            start = self._tokenizer.eos_token_id
         if start is None:
             raise self._refusal("has no token that starts or ends a text")
         return Trie([start])
@@ -94,7 +93,7 @@ class NeuralModel:
         """As it would be in mid-sentence, in lower case."""
         if word not in self._tokens:
             text = legible(word).lower()
-            lead, whole = self._loaded[0](["a", f"a {text}"], add_special_tokens=False).input_ids
+            lead, whole = self._tokenizer(["a", f"a {text}"], add_special_tokens=False).input_ids
             self._tokens[word] = whole[len(lead) :][:_MAX_WORD_TOKENS]
         return self._tokens[word]
 
@@ -113,7 +112,7 @@ class NeuralModel:
         return steps
 
     def _score(self, trie: Trie, part: Part) -> list[float]:
-        torch, network = import_extra("torch", "neural"), self._loaded[1]
+        torch, network = import_extra("torch", "neural"), self._network
         if len(part.rows) > self._positions:
             raise self._refusal(f"takes {self._positions} tokens, too few for these utterances")
 
@@ -141,7 +140,7 @@ class NeuralModel:
         Recurrent and ALiBi models ignore our mask or positions, as does GPT-2 in old releases of
         transformers. Windowed attention agrees with them only within its window.
         """
-        is_on_cpu = self._loaded[1].device.type == "cpu"
+        is_on_cpu = self._network.device.type == "cpu"
         rows = min(_ROWS_ON_CPU if is_on_cpu else _ROWS_ON_GPU, self._positions)
         while rows >= _FEWEST_ROWS:
             if self._can_branch(rows):
@@ -152,7 +151,7 @@ class NeuralModel:
 
     def _can_branch(self, rows: int) -> bool:
         """Try a path that fills the input, then a short one that is far from its root."""
-        tokens = (np.arange(rows + 1) % len(self._loaded[0])).tolist()
+        tokens = (np.arange(rows + 1) % len(self._tokenizer)).tolist()
         trie = self._new_trie()
         trie.extend(ROOT, tokens[4:])
         trie.extend(ROOT, tokens[:4])
@@ -165,8 +164,16 @@ class NeuralModel:
     @cached_property
     def _positions(self) -> int:
         """The longest input. A network with no limit gives none, or a negative one."""
-        limit = getattr(self._loaded[1].config, "max_position_embeddings", None) or 0
+        limit = getattr(self._network.config, "max_position_embeddings", None) or 0
         return limit if limit > 0 else sys.maxsize
+
+    @property
+    def _tokenizer(self) -> Any:
+        return self._loaded[0]
+
+    @property
+    def _network(self) -> Any:
+        return self._loaded[1]
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -58,8 +58,10 @@ def _read_counts(lines: Iterator[list[bytes]]) -> list[int]:
     if not any(fields[0].endswith(b"\\data\\") for fields in islice(lines, 1000)):
         raise FormatError("does not begin with \\data\\")
     counts = []
-    while count := re.fullmatch(rb"ngram\d+=(\d+)", line := b"".join(next(lines, []))):
+    line = b"".join(next(lines, []))
+    while count := re.fullmatch(rb"ngram\d+=(\d+)", line):
         counts.append(int(count[1]))
+        line = b"".join(next(lines, []))
     if line != b"\\1-grams:" or not counts or not counts[0]:
         raise FormatError("its counts are not followed by unigrams")
     if sum(counts) > MAX_NGRAMS:
@@ -89,8 +91,8 @@ def _parse(
         if max(map(len, rows)) > order + 2:
             raise ValueError
         keys = np.zeros(len(rows), np.uint64)
-        for place in range(order, 0, -1):
-            words = np.array([hashes[row[place]] for row in rows], np.uint64)
+        for position in range(order, 0, -1):
+            words = np.array([hashes[row[position]] for row in rows], np.uint64)
             keys = joined(keys, words)
         values = np.array(
             [

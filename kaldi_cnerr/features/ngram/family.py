@@ -43,12 +43,12 @@ class NgramFeatures(Family):
     def extract(self, networks: ConfusionNetworks) -> Table:
         model = self._model
         table = rescore(networks, model, least_mass=0.002, most_rivals=8)
-        text, places = model.padded(
+        text, positions = model.padded(
             model.hashes(networks.vocabulary, networks.words), networks.word_offsets
         )
-        window = model.windows(text, places)
+        window = model.windows(text, positions)
         unigram = model.look_up(window[-1:])[0]
-        following, following_order = model.look_up(model.windows(text, places + 1))
+        following, following_order = model.look_up(model.windows(text, positions + 1))
         table |= {
             "is_known": 1.0 * model.knows(window[-1]),
             "unigram": unigram,
@@ -56,11 +56,11 @@ class NgramFeatures(Family):
             "bigram_lift": model.look_up(window[-2:])[0] - unigram,
             "order": 1.0 * model.look_up(window)[1],
             "next": following,
-            "next_lift": following - model.look_up(text[places + 1][None])[0],
+            "next_lift": following - model.look_up(text[positions + 1][None])[0],
             "next_order": 1.0 * following_order,
         }
         for step, name in enumerate(("ending", "centred", "starting")):
-            table[f"trigram_{name}"] = 1.0 * model.has_trigram(text, places + step)
+            table[f"trigram_{name}"] = 1.0 * model.has_trigram(text, positions + step)
         if networks.has_rivals:
             rivals = networks.word[networks.best_rivals]
             rival_unigram = model.look_up(model.hashes(networks.vocabulary, rivals)[None])[0]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, offsets_of, owners
-from kaldi_cnerr.core.hashing import find_symbols, folded_symbol, joined, symbol, symbols
+from kaldi_cnerr.core.hashing import find_symbols, folded_symbol, joined, symbol
 from kaldi_cnerr.core.networks import NULL, Vocabulary
 from kaldi_cnerr.features.lm_edits import Edits, Likelihoods
 
@@ -41,19 +41,20 @@ class NgramModel:
         return is_listed & (hashes != np.uint64(symbol(UNK))) if self.has_unk else is_listed
 
     def padded(self, words: Column, offsets: Ints) -> tuple[Column, Column]:
-        """Hashed sentences between their markers and room for a window; and each word's place."""
+        """Hashed sentences between their markers and room for a window; and each word's position."""
         margin = max(self.order, 3)
         sentence = owners(offsets)
         starts = offsets_of(np.diff(offsets) + 2 * margin)
         text = np.full(starts[-1], _NOTHING, np.uint64)
-        places = np.arange(len(words)) + (2 * sentence + 1) * margin
-        markers = symbols(["<s>", "</s>"])
-        text[places], text[starts[:-1] + margin - 1], text[starts[1:] - margin] = words, *markers
-        return text, places
+        positions = np.arange(len(words)) + (2 * sentence + 1) * margin
+        text[positions] = words
+        text[starts[:-1] + margin - 1] = symbol("<s>")
+        text[starts[1:] - margin] = symbol("</s>")
+        return text, positions
 
-    def windows(self, text: Column, places: Column) -> Column:
-        """The n-gram that ends at each place, as a row for each of its words."""
-        return text[places + np.arange(1 - self.order, 1)[:, None]]
+    def windows(self, text: Column, positions: Column) -> Column:
+        """The n-gram that ends at each position, as a row for each of its words."""
+        return text[positions + np.arange(1 - self.order, 1)[:, None]]
 
     def look_up(self, windows: Column) -> tuple[Floats, Column]:
         """The log-probability of each window's last word, and the order that had it (0: none)."""
@@ -66,29 +67,26 @@ class NgramModel:
                 context = joined(context, windows[-length]) if length > 2 else windows[-2]
             found = find_symbols(self.keys, key)
             is_there = found >= 0
-            log_probability[is_there], order[is_there] = (
-                self.log_probability[found[is_there]],
-                length,
-            )
+            log_probability[is_there] = self.log_probability[found[is_there]]
+            order[is_there] = length
             if length > 1:
                 found = find_symbols(self.keys, context[~is_there])
                 log_probability[~is_there] += np.where(found < 0, 0, self.backoff[found])
         return np.maximum(log_probability, UNKNOWN_LOG_PROBABILITY), order
 
-    def has_trigram(self, text: Column, places: Column) -> Column:
-        """Whether the model lists the three words that end at each place."""
-        return (
-            find_symbols(self.keys, joined(text[places], text[places - 1], text[places - 2])) >= 0
-        )
+    def has_trigram(self, text: Column, positions: Column) -> Column:
+        """Whether the model lists the three words that end at each position."""
+        trigrams = joined(text[positions], text[positions - 1], text[positions - 2])
+        return find_symbols(self.keys, trigrams) >= 0
 
     def rate(self, edits: Edits) -> Likelihoods:
-        text, places = self.padded(self.hashes(edits.vocabulary, edits.words), edits.offsets)
+        text, positions = self.padded(self.hashes(edits.vocabulary, edits.words), edits.offsets)
         spoken = np.flatnonzero(text != _NOTHING)
         steps = np.zeros(len(text))
         steps[spoken] = self.look_up(self.windows(text, spoken))[0]
 
-        # Each edit's neighbourhood, with the edited place in the middle.
-        at, middle = places[edits.position], self.order - 1
+        # Each edit's neighbourhood, with the edited position in the middle.
+        at, middle = positions[edits.position], self.order - 1
         around = text[at + np.arange(-middle, middle + 1)[:, None]]
         around[middle] = self.hashes(edits.vocabulary, edits.replacement)
         deletes = edits.replacement == NULL
@@ -97,4 +95,4 @@ class NgramModel:
         for step in range(self.order):
             is_scored = (around[middle + step] != _NOTHING) & ~(deletes & (step == 0))
             gain += is_scored * self.look_up(around[step : step + self.order])[0] - steps[at + step]
-        return Likelihoods(steps[places], gain)
+        return Likelihoods(steps[positions], gain)

@@ -3,6 +3,7 @@
 import logging
 import math
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +18,11 @@ from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.readers.spelling import holds_word, spelled_out
 from kaldi_cnerr.scoring.case import case_counts, comparable, is_transliterated
 from kaldi_cnerr.scoring.labels import label
-from kaldi_cnerr.scoring.sharing import Share, share_out
+from kaldi_cnerr.scoring.sharing import UtteranceWords, share_out
 
 logger = logging.getLogger(__name__)
 
-_FEW, _MOST_UNHEARD = 3, 0.1
+_FEW, _MOST_MISSING = 3, 0.1
 """More utterances than this may lack words only if they hold less than this share of ours."""
 _LEAST_JOB = 8
 """So many utterances in a row, with no words, are a job that is missing."""
@@ -32,6 +33,12 @@ _CHANCE = 0.15
 _SAME_SPEECH = "Give a whole CTM of the same speech, and `data` if it is by recording"
 
 
+class _WordCounts(NamedTuple):
+    ours: int
+    theirs: int
+    agreed: int
+
+
 class SecondOpinion:
     """A CTM by utterance or, given the data's segments, by recording."""
 
@@ -39,7 +46,7 @@ class SecondOpinion:
         self.ctm = ctm = spelled_out(ctm, lang)
         self._segments, ids = (data.segments, data.speakers) if data else ({}, {})
         # Our own words pick theirs out of an overlap. References would leak into the features.
-        self._shares, _ = share_out(ctm, self._segments, ids, None)
+        self._utterances, _ = share_out(ctm, self._segments, ids, None)
         self._is_word = holds_word(ctm) & ~np.isnan(ctm.start)
         if lang:
             ours, theirs = lang.vocabulary.spellings, ctm.vocabulary
@@ -53,37 +60,39 @@ class SecondOpinion:
         self.is_rated = not np.isnan(ctm.confidence[self._is_word]).any()
         if self.is_rated and not (abs(ctm.confidence[self._is_word] - 0.5) < 0.51).all():
             raise InputError(ctm.path, "has confidences outside 0 to 1", "Give probabilities")
-        self._seen: dict[str, tuple[int, int, int]] = {}
-        """Per utterance in which we have words: ours, theirs, and those agreed on."""
+        self._seen: dict[str, _WordCounts] = {}
+        """Per utterance in which we have words."""
 
     def find(self, key: str) -> tuple[Column, float]:
         """An utterance's rows, and the time at which it starts."""
-        share = self._shares.get(key, Share(np.zeros(0, int)))
-        rows = share.rows[self._is_word[share.rows]]
+        words = self._utterances.get(key, UtteranceWords(np.zeros(0, int)))
+        rows = words.rows[self._is_word[words.rows]]
         if segment := self._segments.get(key):
             # A word wholly outside the segment is of speech that we did not decode.
-            start = self.ctm.start[rows] - share.origin
+            start = self.ctm.start[rows] - words.origin
             length = (segment.end or np.inf) - segment.start
             rows = rows[(start + self.ctm.duration[rows] >= 0) & (start < length)]
-        return rows, share.origin
+        return rows, words.origin
 
     def note(self, networks: ConfusionNetworks, their_counts: Column, agrees: Flags) -> None:
         ours, agreed = (
             np.bincount(networks.word_utterances[which], minlength=len(networks.keys)).tolist()
             for which in (~networks.is_filler, ~networks.is_filler & agrees)
         )
-        counts = zip(ours, their_counts.tolist(), agreed, strict=True)
-        self._seen.update(item for item in zip(networks.keys, counts, strict=True) if item[1][0])
+        all_counts = map(_WordCounts, ours, their_counts.tolist(), agreed)
+        for key, counts in zip(networks.keys, all_counts, strict=True):
+            if counts.ours:
+                self._seen[key] = counts
 
     @property
     def agreement(self) -> float | None:
         """The share of our words so far that it has too, or None if there were none."""
         words = self._words
-        return sum(agreed for _, _, agreed in self._seen.values()) / words if words else None
+        return sum(counts.agreed for counts in self._seen.values()) / words if words else None
 
     @property
     def _words(self) -> int:
-        return sum(ours for ours, _, _ in self._seen.values())
+        return sum(counts.ours for counts in self._seen.values())
 
     def report(self, usual_agreement: float | None = None) -> None:
         """At the end, refuse a CTM that lacks a part of the speech, or is of other speech."""
@@ -102,15 +111,15 @@ class SecondOpinion:
     def _check_whole(self) -> None:
         """A recogniser may hear nothing in an utterance, but not in many, or in a long run."""
         keys = sorted(self._seen)
-        is_silent = {key: not self._seen[key][1] for key in keys}
+        is_silent = {key: not self._seen[key].theirs for key in keys}
         if not (silent := [key for key in keys if is_silent[key]]):
             return
-        unheard = sum(self._seen[key][0] for key in silent) / self._words
+        missing = sum(self._seen[key].ours for key in silent) / self._words
         longest = max(len(list(run)) for is_run, run in groupby(is_silent.values()) if is_run)
         cause = f"has no words for {counted(len(silent), 'utterance')}: {abbreviate(silent)}"
         if (
             2 * len(silent) > len(keys)
-            or (len(silent) > _FEW and unheard > _MOST_UNHEARD)
+            or (len(silent) > _FEW and missing > _MOST_MISSING)
             or longest >= _LEAST_JOB
         ):
             raise InputError(self.ctm.path, cause, _SAME_SPEECH)
@@ -134,11 +143,7 @@ def compare(networks: ConfusionNetworks, other: SecondOpinion) -> Table:
     )
     word = ours[networks.word_entries]
 
-    def per_row(column: Column, absent: float) -> Column:
-        """With a last value that the index -1, for no partner, will find."""
-        return np.append(column, np.array(absent, column.dtype))
-
-    theirs = per_row(other.symbols[ctm.word[rows]], 0)
+    theirs = _padded(other.symbols[ctm.word[rows]])
     # Aligned as a reference would be, so that ties fall as they will in the labels.
     aligned = label(
         [[other.spellings[w] for w in ctm.word[rows].tolist()] for rows, _ in found],
@@ -157,36 +162,41 @@ def compare(networks: ConfusionNetworks, other: SecondOpinion) -> Table:
             networks, weighed(networks, "fifth") * (ours == wanted[networks.entry_slots])
         )
         table["our_support"] = ~agrees * np.log1p(1000 * support)
-    names = per_row(other.names[ctm.word[rows]], 0)
+    names = _padded(other.names[ctm.word[rows]])
     table["their_word"] = np.where(agrees, np.uint64(0), names[partner])
-    certainty = per_row(logit(ctm.confidence[rows].clip(0, 1), 1e-4), 0)
+    certainty = _padded(logit(ctm.confidence[rows].clip(0, 1), 1e-4))
     if other.is_rated:
         table["confidence_for"] = agrees * certainty[partner]
         table["confidence_against"] = ~agrees * certainty[partner]
 
-    if networks.times_are_exact:
-        origin = np.array([origin for _, origin in found])[owners(offsets)]
-        begin = per_row(ctm.start[rows] - origin, 0)
-        finish = begin + per_row(ctm.duration[rows], 0)
-        start, end = networks.start[networks.word_entries], networks.end[networks.word_entries]
-        # The other system's last word to begin before the middle of ours.
-        scale = 1 + max(begin.max(), networks.duration.max())
-        middle = networks.word_utterances * scale + (start + end) / 2
-        meeting = np.searchsorted(owners(offsets) * scale + begin[:-1], middle) - 1
-        meeting[meeting < offsets[networks.word_utterances]] = -1
+    if not networks.times_are_exact:
+        return table
 
-        def overlap(index: Column) -> Column:
-            shared = np.minimum(end, finish[index]) - np.maximum(start, begin[index])
-            whole = np.maximum(end, finish[index]) - np.minimum(start, begin[index])
-            return np.maximum(shared, 0) / np.maximum(whole, 0.01)
+    origin = np.array([origin for _, origin in found])[owners(offsets)]
+    their_start = _padded(ctm.start[rows] - origin)
+    their_end = their_start + _padded(ctm.duration[rows])
+    start, end = networks.start[networks.word_entries], networks.end[networks.word_entries]
 
-        table["overlap_for"], table["overlap_against"] = (
-            agrees * overlap(partner),
-            ~agrees * overlap(partner),
-        )
-        table["same_at_time"] = (theirs[meeting] == word) * overlap(meeting)
-        if other.is_rated:
-            table["confidence_at_time"] = certainty[meeting] * np.where(
-                theirs[meeting] == word, 1, -1
-            )
+    def overlap(index: Column) -> Column:
+        shared = np.minimum(end, their_end[index]) - np.maximum(start, their_start[index])
+        whole = np.maximum(end, their_end[index]) - np.minimum(start, their_start[index])
+        return np.maximum(shared, 0) / np.maximum(whole, 0.01)
+
+    # Their last word to start before the middle of ours, with the utterances laid end to end.
+    stride = 1 + max(their_start.max(), networks.duration.max())
+    middle = networks.word_utterances * stride + (start + end) / 2
+    at_time = np.searchsorted(owners(offsets) * stride + their_start[:-1], middle) - 1
+    at_time[at_time < offsets[networks.word_utterances]] = -1
+    is_same = theirs[at_time] == word
+
+    table["overlap_for"] = agrees * overlap(partner)
+    table["overlap_against"] = ~agrees * overlap(partner)
+    table["same_at_time"] = is_same * overlap(at_time)
+    if other.is_rated:
+        table["confidence_at_time"] = certainty[at_time] * np.where(is_same, 1, -1)
     return table
+
+
+def _padded(column: Column) -> Column:
+    """With a last 0 that the index -1, for no partner, will find."""
+    return np.append(column, np.zeros(1, column.dtype))
