@@ -84,3 +84,8 @@ def read_containers(
         # Kernels take only writable arrays.
         yield read_container(bytearray(head[:size]), kind, version)
         head = head[size:]
+
+
+def arrays_under(prefix: str, arrays: Mapping[str, Column]) -> dict[str, Any]:
+    """Those whose names have the prefix, by the rest of their names."""
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

@@ -2,8 +2,8 @@
 
 import re
 
-SPECIFIER = re.compile(r"((?:\w{1,3}, *)*(?:ark|scp)(?:, *\w{1,3})*):(.*)", re.DOTALL)
-"""A Kaldi rspecifier or wspecifier: its options, and what follows them."""
+_SPECIFIER = re.compile(r"(?:\w{1,3}, *)*(?:ark|scp)(?:, *\w{1,3})*:")
+"""How a Kaldi rspecifier or wspecifier begins."""
 
 
 def decode(data: bytes) -> str:
@@ -30,4 +30,4 @@ def is_utf8(text: str) -> bool:
 
 
 def is_specifier(name: str) -> bool:
-    return bool(SPECIFIER.fullmatch(name))
+    return bool(_SPECIFIER.match(name))

@@ -67,10 +67,9 @@ def read_lang(path: Path) -> Lang:
     if not path.exists():
         raise InputError(path, "does not exist", "Give `lang` the decode's lang or graph directory")
     vosk = find_vosk_model(path)
+    directory = path if path.is_dir() else path.parent
     if vosk:
         directory = vosk.graph
-    else:
-        directory = path if path.is_dir() else path.parent
     words_file = _find_words(directory) if path.is_dir() else path
     is_graph = words_file.suffix == ".fst"
     vocabulary = Vocabulary((read_output_symbols if is_graph else read_symbols)(words_file))

@@ -89,12 +89,8 @@ def note_kaldi_input(name: str) -> None:
             for path in glob.glob(word):
                 note_input(path)
     else:
-        note_input(without_offset(name))
-
-
-def without_offset(name: str) -> str:
-    located = _OFFSET.fullmatch(name)
-    return located[1] if located else name
+        located = _OFFSET.fullmatch(name)
+        note_input(located[1] if located else name)
 
 
 @contextmanager

@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column
-from kaldi_cnerr.core.container import container_version, read_container, write_container
+from kaldi_cnerr.core.container import (
+    arrays_under,
+    container_version,
+    read_container,
+    write_container,
+)
 from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.features.family import Saved
 from kaldi_cnerr.model import format_1
@@ -80,13 +85,15 @@ def _fields(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
     }
     encoder = Encoder(list(map(_curve, meta["curves"])), choices, durations)
     _check_shapes(encoder, heads)
+    families = meta["families"]
+    saved = {name: families[name] | arrays_under(f"families/{name}/", arrays) for name in families}
     return {
         "preset": meta["preset"],
         "encoder": encoder,
         "heads": heads,
         "settings": meta["settings"],
         "training": meta["training"],
-        "saved": {name: _saved(name, record, arrays) for name, record in meta["families"].items()},
+        "saved": saved,
         "origins": list(map(_origin, meta["origins"])),
     }
 
@@ -141,11 +148,6 @@ def _family_records(families: dict[str, Saved], arrays: dict[str, Column]) -> di
             else:
                 records[name][key] = value
     return records
-
-
-def _saved(name: str, record: dict[str, Any], arrays: dict[str, Column]) -> Saved:
-    prefix = f"families/{name}/"
-    return record | {key[len(prefix) :]: a for key, a in arrays.items() if key.startswith(prefix)}
 
 
 def _check_shapes(encoder: Encoder, heads: dict[str, Crf]) -> None:

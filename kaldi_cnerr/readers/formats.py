@@ -19,7 +19,7 @@ Content: TypeAlias = "RawLattices | ReadyNetworks | WordGraph | Sausage"
 
 _HEAD_BYTES = 1 << 16
 _COMMENTS = rb"(?:\s|(?:#|;;).*\n)*"
-_NUMBER = rb"[-+.,\deE]+"
+_CTM_LINE = rb"\S+[ \t]+\S+(?:[ \t]+(?:[-+.,\deE]+|\*)){2}[ \t]+\S"
 # The first to match the start of a file names its format.
 _SIGNATURES = {
     "Kaldi lattices": rb"\s*\S+ \xd6\xfd\xb2\x7e|\s*\Z",
@@ -29,10 +29,7 @@ _SIGNATURES = {
     "HTK confusion networks": _COMMENTS + rb"N=\d+\s+(?:k=|\Z)",
     "HTK lattices": _COMMENTS + rb"\w+=",
     "SRILM meshes": rb"(?:.*\n){0,20}?numaligns[ \t]",
-    "CTM": _COMMENTS
-    + rb"\S+[ \t]+\S+(?:[ \t]+(?:"
-    + _NUMBER
-    + rb"|\*)){2}[ \t]+\S|(?:\s*;;.*\n)+\s*\Z",
+    "CTM": _COMMENTS + _CTM_LINE + rb"|(?:\s*;;.*\n)+\s*\Z",
     "Kaldi text lattices": rb"\s*[^\0- ]+[ \t\r]*(?:\n|\Z)",
 }
 
@@ -51,12 +48,10 @@ def read_content(stream: BinaryIO, file: str, context: ReaderContext) -> Iterato
             case "Kaldi lattices":
                 yield from read_lattices(stream, file, head, context.lang)
             case "Kaldi text lattices":
-                from kaldi_cnerr.readers import spelled_lattice
+                from kaldi_cnerr.readers import spelled_lattice as spelled
 
-                if spelled_lattice.has_spelled_labels(head):
-                    yield from spelled_lattice.read_spelled_lattices(
-                        stream, file, head, context.lang
-                    )
+                if spelled.has_spelled_labels(head):
+                    yield from spelled.read_spelled_lattices(stream, file, head, context.lang)
                 else:
                     yield from read_lattices(stream, file, head)
             case "saved networks":

@@ -21,6 +21,7 @@ from kaldi_cnerr.readers.slots import MAX_SECONDS, assemble
 _KEY = re.compile(rb"(?:\s|\xef\xbb\xbf)*(\S+)[ \t]*(\0B)?")
 _SLOTS = re.compile(rb"(?:\s*\[[^][]*\])*\s*")
 _UTTERANCES_AT_ONCE = 2000
+_MATCHING_TIMES = "Give `times` the archive written with the sausages"
 _REWRITE = "Write it again with lattice-mbr-decode"
 
 Value = TypeVar("Value")
@@ -39,21 +40,12 @@ def read_sausages(data: bytes, file: str, context: ReaderContext) -> Iterator[Re
                 raise InputError(file, cause, WRONG_LANG)
             offsets = offsets_of([len(sizes) for _, (sizes, _) in batch])
             sizes = ints([size for _, (sizes, _) in batch for size in sizes])
-            unknown = np.full(len(word), np.nan)
+            no_times, vocabulary = np.full(len(word), np.nan), context.lang.vocabulary
             networks = assemble(
-                keys,
-                context.lang.vocabulary,
-                offsets,
-                sizes,
-                ints(word),
-                posterior,
-                unknown,
-                unknown,
+                keys, vocabulary, offsets, sizes, ints(word), posterior, no_times, no_times
             )
             if times is not None:
-                with error_context(
-                    context.times, "Give `times` the archive written with the sausages"
-                ):
+                with error_context(context.times, _MATCHING_TIMES):
                     networks = _timed(networks, times)
             yield ReadyNetworks(file, networks, is_in_frames=times is not None)
 
@@ -134,10 +126,8 @@ def _text_slots(line: bytes) -> tuple[list[int], Floats]:
 def _read_times(name: str) -> dict[str, Floats]:
     if (rspecifier := parse_rspecifier(name)) and rspecifier.is_script:
         raise InputError(name, "times cannot be read through a script file", "Give their archive")
-    with (
-        open_specified(name) as stream,
-        error_context(name, "Give `times` the times of the sausages"),
-    ):
+    remedy = "Give `times` the times of the sausages"
+    with open_specified(name) as stream, error_context(name, remedy):
         return dict(_entries(stream.read(), _binary_times, _text_times))
 
 

@@ -1,10 +1,9 @@
 """Our own file of networks, in which a cluster's jobs hand their work to `train`."""
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from kaldi_cnerr.core.columns import Column
-from kaldi_cnerr.core.container import read_containers
+from kaldi_cnerr.core.container import arrays_under, read_containers
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import error_context
 from kaldi_cnerr.core.networks import ConfusionNetworks, Pronunciations, Vocabulary
@@ -16,7 +15,7 @@ KIND, VERSION = "kaldi-cnerr-networks", 1
 def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[ReadyNetworks]:
     with error_context(file, "Convert the lattices again"):
         for meta, arrays in read_containers(stream, KIND, VERSION, head):
-            spoken = _section(arrays, "phones.")
+            spoken = arrays_under("phones.", arrays)
             networks = ConfusionNetworks(
                 meta["keys"],
                 Vocabulary(meta["spellings"], meta["fillers"]),
@@ -26,12 +25,8 @@ def read_saved_networks(stream: BinaryIO, file: str, head: bytes) -> Iterator[Re
                 tracks={key: (file, channel) for key, (file, channel) in meta["tracks"].items()},
                 has_rivals=meta["has_rivals"],
                 times_are_exact=meta["times_are_exact"],
-                evidence=_section(arrays, "evidence."),
+                evidence=arrays_under("evidence.", arrays),
                 pronunciations=Pronunciations(meta["phones"], **spoken) if spoken else None,
-                **_section(arrays, "networks."),
+                **arrays_under("networks.", arrays),
             )
             yield ReadyNetworks(file, networks)
-
-
-def _section(arrays: dict[str, Column], prefix: str) -> dict[str, Any]:
-    return {name[len(prefix) :]: a for name, a in arrays.items() if name.startswith(prefix)}

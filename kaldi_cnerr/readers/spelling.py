@@ -15,21 +15,9 @@ from kaldi_cnerr.core.networks import NULL, Vocabulary
 from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG, Lang
 from kaldi_cnerr.scoring.case import tells_case_apart
 
-NOT_WORDS = frozenset(
-    [
-        "!NULL",
-        "<eps>",
-        "*DELETE*",
-        "<s>",
-        "</s>",
-        "!ENTER",
-        "!EXIT",
-        "!SENT_START",
-        "!SENT_END",
-        "<sil>",
-        "-pau-",
-    ]
-)
+_NULL_ARCS = ("!NULL", "<eps>", "*DELETE*")
+_SENTENCE_MARKS = ("<s>", "</s>", "!ENTER", "!EXIT", "!SENT_START", "!SENT_END")
+NOT_WORDS = frozenset((*_NULL_ARCS, *_SENTENCE_MARKS, "<sil>", "-pau-"))
 """The null arcs, sentence marks and pauses of HTK, Sphinx and SRILM."""
 _NOISE = re.compile(r"\[.+\]|\+\+.+\+\+|<unk>|\*noevent\*", re.IGNORECASE)
 

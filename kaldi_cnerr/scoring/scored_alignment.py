@@ -23,11 +23,7 @@ from kaldi_cnerr.scoring.align import align
 from kaldi_cnerr.scoring.case import case_counts, comparable
 from kaldi_cnerr.scoring.labels import TOO_LONG
 from kaldi_cnerr.scoring.metrics import wer
-from kaldi_cnerr.scoring.references import (
-    References,
-    StmReferences,
-    TextReferences,
-)
+from kaldi_cnerr.scoring.references import References, StmReferences, TextReferences
 from kaldi_cnerr.scoring.segment_assignment import SegmentAssignment, assign_to_stm, assign_to_text
 from kaldi_cnerr.scoring.sentences import (
     NULL_WORD,
@@ -144,12 +140,8 @@ def _align(
         no_such_word = len(rules.key) - 1 - len(references.vocabulary)
         tokens[positions[is_flagged]] = no_such_word
         stays[positions[is_flagged & shifted(is_flagged, offsets, -1)]] = False
-        shorter = replace(
-            assignment,
-            token=tokens[stays],
-            segment=assignment.segment[stays],
-            row=assignment.row[stays],
-        )
+        segment, row = assignment.segment[stays], assignment.row[stays]
+        shorter = replace(assignment, token=tokens[stays], segment=segment, row=row)
         unrated = replace(ctm, confidence=np.zeros(len(ctm.confidence)))
         collapsed = _align(unrated, shorter, references, rules, speakers, is_scored)
         return wer(collapsed.counts.sum(axis=0))

@@ -51,11 +51,8 @@ class CtmWords:
         networks = scored.networks
         if not networks.is_timed:
             remedy = "Give the times of Kaldi sausages with `times`, or use JSON Lines"
-            raise InputError(
-                f"utterance {networks.keys[0]}",
-                "the input has no times, and a CTM needs them",
-                remedy,
-            )
+            cause = "the input has no times, and a CTM needs them"
+            raise InputError(f"utterance {networks.keys[0]}", cause, remedy)
         start, end = (np.rint(time * 1000).astype(np.int64) for time in scored.times)
         # Words that round to one instant must still keep their order.
         start = _rising(start, networks.word_utterances)

@@ -41,7 +41,7 @@ class NgramModel:
         return is_listed & (hashes != np.uint64(symbol(UNK))) if self.has_unk else is_listed
 
     def padded(self, words: Column, offsets: Ints) -> tuple[Column, Column]:
-        """Hashed sentences between their markers and room for a window; and each word's position."""
+        """Hashed sentences with their markers and room for a window; and each word's position."""
         margin = max(self.order, 3)
         sentence = owners(offsets)
         starts = offsets_of(np.diff(offsets) + 2 * margin)
