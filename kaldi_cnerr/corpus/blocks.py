@@ -11,7 +11,9 @@ from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.corpus.inputs import Input
 from kaldi_cnerr.corpus.reading import Reading, describe, resolve
-from kaldi_cnerr.corpus.word_aligner import AcousticModel, WordAligner
+from kaldi_cnerr.corpus.word_aligner import WordAligner
+from kaldi_cnerr.corpus.acoustic_model import AcousticModel
+from kaldi_cnerr.kaldi.frame_shift import FrameShift
 from kaldi_cnerr.lattice.networks import build_networks
 from kaldi_cnerr.lattice.pruning import MOST_SETTINGS, narrow
 from kaldi_cnerr.readers.content import RawLattices, ReaderContext, ReadyNetworks
@@ -84,53 +86,65 @@ Block: TypeAlias = LatticeBlock | NetworkBlock
 
 
 def read_blocks(
-    source: Input, context: ReaderContext, reading: Reading, bound: BoundOptions, tunes_lmwt: bool
-) -> Generator[Block, None, None]:
-    with closing(source.blocks(context)) as contents:
-        first = next(contents)
-        if isinstance(first, ReadyNetworks):
-            _check_built_with(first, reading, bound)
-            yield from _in_seconds(source, first, _alike(first, contents), context, reading)
-            return
-        settings, origins = resolve(source, reading, bound, first.scales)
-        aligner = WordAligner(source, first, context, reading)
-        has_default_lmwt = origins["lmwt"] == "default"
-        if has_default_lmwt and aligner.is_scaled_already:
-            settings, origins["lmwt"] = replace(settings, lmwt=1.0), "the costs are scaled already"
-        if has_default_lmwt and tunes_lmwt:
-            del origins["lmwt"]
-        description = describe(settings, origins)
-        if shift := aligner.frame_shift:
-            description += f"; frame-shift {shift.seconds:g} ({shift.origin})"
-        logger.info(f"{source.name}: {description}")
-        for raw in _alike(first, contents):
-            if raw.scales == first.scales:
-                yield LatticeBlock(raw, aligner, settings, has_default_lmwt)
-            else:
-                own, _ = resolve(source, reading, bound, raw.scales)
-                yield LatticeBlock(raw, aligner, own, has_default_lmwt=False)
-
-
-def _in_seconds(
     source: Input,
-    first: ReadyNetworks,
-    blocks: Iterator[ReadyNetworks],
     context: ReaderContext,
     reading: Reading,
-) -> Iterator[NetworkBlock]:
-    if not first.is_in_frames:
-        yield from (NetworkBlock(block.file, block.networks) for block in blocks)
+    bound: BoundOptions,
+    tunes_lmwt: bool,
+    acoustic_model: AcousticModel | None,
+) -> Generator[Block, None, None]:
+    """With no `acoustic_model`, the input's own is loaded if its format needs one."""
+
+    def find_model() -> AcousticModel:
+        return acoustic_model or AcousticModel(context.lang, reading, source.directory)
+
+    with closing(source.blocks(context)) as contents:
+        first = next(contents)
+        if isinstance(first, RawLattices):
+            options, origins = resolve(source, reading, bound, first.scales)
+            aligner = WordAligner(source, first, context, find_model)
+            has_default_lmwt = origins["lmwt"] == "default"
+            if has_default_lmwt and aligner.is_scaled_already:
+                options, origins["lmwt"] = replace(options, lmwt=1.0), "the costs are scaled already"
+            if has_default_lmwt and tunes_lmwt:
+                del origins["lmwt"]
+            _log_options(source, describe(options, origins), aligner.frame_shift)
+            for raw in _alike(first, contents):
+                if raw.scales == first.scales:
+                    yield LatticeBlock(raw, aligner, options, has_default_lmwt)
+                else:
+                    own, _ = resolve(source, reading, bound, raw.scales)
+                    yield LatticeBlock(raw, aligner, own, has_default_lmwt=False)
+            return
+
+        _check_built_with(source, first, reading, bound)
+        shift = None
+        if first.is_in_frames:
+            # The times of words alone fall short of the utterance, so durations cannot tell it.
+            model = find_model()
+            shift = model.frame_shift(source, context.data, {}, model.is_plain_hmm)
+            _log_options(source, "", shift)
+        for ready in _alike(first, contents):
+            networks = _in_seconds(ready.networks, shift.seconds) if shift else ready.networks
+            yield NetworkBlock(ready.file, networks)
+
+
+def _log_options(source: Input, description: str, shift: FrameShift | None) -> None:
+    if source.is_in_memory:
         return
-    model = AcousticModel(source, context, reading)
-    # The times of words alone fall short of the utterance, so durations cannot tell the shift.
-    shift = model.frame_shift({}, model.is_plain_hmm)
-    logger.info(f"{source.name}: frame-shift {shift.seconds:g} ({shift.origin})")
-    for block in blocks:
-        times = {
-            name: getattr(block.networks, name) * shift.seconds
-            for name in ("duration", "start", "end")
-        }
-        yield NetworkBlock(block.file, replace(block.networks, **times))
+    parts = [description] if description else []
+    if shift:
+        parts.append(f"frame-shift {shift.seconds:g} ({shift.origin})")
+    logger.info(f"{source.name}: {'; '.join(parts)}")
+
+
+def _in_seconds(networks: ConfusionNetworks, frame_shift: float) -> ConfusionNetworks:
+    return replace(
+        networks,
+        duration=networks.duration * frame_shift,
+        start=networks.start * frame_shift,
+        end=networks.end * frame_shift,
+    )
 
 
 Content = TypeVar("Content", RawLattices, ReadyNetworks)
@@ -145,13 +159,13 @@ def _alike(first: Content, rest: Iterator[RawLattices | ReadyNetworks]) -> Itera
         yield content
 
 
-def _check_built_with(block: ReadyNetworks, reading: Reading, bound: BoundOptions) -> None:
+def _check_built_with(source: Input, block: ReadyNetworks, reading: Reading, bound: BoundOptions) -> None:
     """Options shape networks as they are built, so they cannot be had afterwards."""
     built_with = block.networks.options
     for name, value in vars(built_with or DecodeOptions()).items():
         given = getattr(reading, name)
         wanted = bound.get(name) if given is None else given
-        if built_with is None and given is not None:
+        if built_with is None and given is not None and not source.is_in_memory:
             logger.warning(f"{block.file}: holds no lattices, so `{name}` does nothing")
         elif built_with is not None and wanted not in (None, value):
             cause = f"was built with `{name}` {show(value)}, not {show(wanted)}"

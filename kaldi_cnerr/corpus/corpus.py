@@ -12,7 +12,8 @@ from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.progress import progress
 from kaldi_cnerr.core.workers import map_in_order
 from kaldi_cnerr.corpus.blocks import Block, LatticeBlock, read_blocks
-from kaldi_cnerr.corpus.inputs import locate
+from kaldi_cnerr.corpus.inputs import Input, locate
+from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.corpus.word_aligner import WordAligner
 from kaldi_cnerr.kaldi.coverage import warn_of_missing
@@ -40,18 +41,20 @@ class Corpus:
 
     def __init__(
         self,
-        inputs: Name | Sequence[Name],
+        inputs: Name | Sequence[Name | Input],
         lang: Lang | Name | None = None,
         data: DataDir | Name | None = None,
         reading: Reading | None = None,
+        acoustic_model: AcousticModel | None = None,
     ) -> None:
         names = [inputs] if isinstance(inputs, str | Path) else inputs
         if not names:
             raise InputError("INPUT", "none was given", "Give a decode directory")
-        self.inputs = [locate(name) for name in names]
+        self.inputs = [name if isinstance(name, Input) else locate(name) for name in names]
         self.lang = as_lang(lang)
         self.data = as_data_dir(data)
         self.reading = reading or Reading()
+        self._acoustic_model = acoustic_model
         self._files: dict[str, str] = {}
         """Where each utterance was read."""
         self._aligners: list[WordAligner] = []
@@ -73,7 +76,7 @@ class Corpus:
         context = ReaderContext(self.lang, self.data, self.reading.times)
         with progress("reading", "utterances") as advance:
             for source in self.inputs:
-                blocks = read_blocks(source, context, self.reading, bound or {}, tunes_lmwt)
+                blocks = read_blocks(source, context, self.reading, bound or {}, tunes_lmwt, self._acoustic_model)
                 with closing(blocks):
                     for block in blocks:
                         self._register(block)

@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
+from io import BufferedReader, BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 from kaldi_cnerr.core.errors import InputError, counted
 from kaldi_cnerr.core.protection import note_input
 from kaldi_cnerr.corpus.batching import in_blocks
 from kaldi_cnerr.kaldi.decode_dir import find_archives, find_model
 from kaldi_cnerr.kaldi.specifiers import Rspecifier, parse_rspecifier
-from kaldi_cnerr.kaldi.streams import Unreadable, note_kaldi_input, open_file, open_kaldi
+from kaldi_cnerr.kaldi.streams import Unreadable, note_kaldi_input, open_file, open_kaldi, unzipped
 from kaldi_cnerr.readers.content import RawLattices, ReaderContext, ReadyNetworks
 from kaldi_cnerr.readers.formats import Content, read_content
 from kaldi_cnerr.readers.kaldi_script import read_script
@@ -26,10 +28,26 @@ class Input:
     rspecifier: Rspecifier | None
     directory: Path | None
     """The decode directory that it is, or lies in."""
+    content: bytes | None = None
+    """Its bytes, if it is in memory and not in a file."""
+    key: str | None = None
+    """An id for its one utterance, in place of any that it has."""
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Such inputs come by the thousand, so what is routine about them is not logged."""
+        return self.content is not None
 
     def blocks(self, context: ReaderContext) -> Generator[RawLattices | ReadyNetworks, None, None]:
         with closing(self._contents(context)) as contents:
-            yield from in_blocks(contents, self.name, context.lang)
+            for block in in_blocks(contents, self.name, context.lang):
+                if self.key is not None:
+                    keys = block.lattices.keys if isinstance(block, RawLattices) else block.keys
+                    if len(keys) > 1:
+                        cause = "names one utterance, but the input has several"
+                        raise InputError("`id`", cause, "Leave it out")
+                    keys[0] = self.key
+                yield block
 
     def _contents(self, context: ReaderContext) -> Generator[Content, None, None]:
         for file in self.files:
@@ -47,7 +65,7 @@ class Input:
             return
         utterances = 0
         try:
-            with open_kaldi(file) if self.rspecifier else open_file(file) as stream:
+            with self._open(file) as stream:
                 for content in read_content(stream, file, context):
                     utterances += _count_utterances(content)
                     yield content
@@ -56,6 +74,11 @@ class Input:
                 raise
             count = counted(utterances, "utterance")
             logger.warning(f"{self.name}: skipped all after {count}, as 'p' allows. {fault}")
+
+    def _open(self, file: str) -> AbstractContextManager[BinaryIO]:
+        if self.content is not None:
+            return unzipped(BufferedReader(BytesIO(self.content)), file)
+        return open_kaldi(file) if self.rspecifier else open_file(file)
 
 
 def _count_utterances(content: Content) -> int:

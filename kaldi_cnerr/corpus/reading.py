@@ -48,8 +48,8 @@ class Reading:
 def resolve(
     source: Input, reading: Reading, bound: BoundOptions, scales: tuple[float, float] | None
 ) -> tuple[DecodeOptions, dict[str, str]]:
-    """An input's settings, and where each came from."""
-    values = asdict(DecodeOptions())
+    """An input's options, and where each came from."""
+    values = dict(vars(DecodeOptions()))
     origins = dict.fromkeys(values, "default")
     if scales:
         values["lmwt"], values["wip"] = scales
@@ -75,9 +75,9 @@ def resolve(
     return DecodeOptions(**values), origins
 
 
-def describe(settings: DecodeOptions, origins: dict[str, str]) -> str:
+def describe(options: DecodeOptions, origins: dict[str, str]) -> str:
     by_origin: dict[str, list[str]] = {}
     for name, origin in origins.items():
-        shown = f"{name.replace('_', '-')} {show(getattr(settings, name))}"
+        shown = f"{name.replace('_', '-')} {show(getattr(options, name))}"
         by_origin.setdefault(origin, []).append(shown)
     return "; ".join(f"{', '.join(parts)} ({origin})" for origin, parts in by_origin.items())

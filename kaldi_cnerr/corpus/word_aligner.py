@@ -13,6 +13,7 @@ from kaldi_cnerr.core.columns import ints
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
 from kaldi_cnerr.core.networks import NULL, Vocabulary
+from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.inputs import Input
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.kaldi.alignment_stats import WRONG_MODEL, AlignmentStats
@@ -42,49 +43,15 @@ _SAMPLE = 100
 """How many lattices show an input's frame shift and the scale of its costs."""
 
 
-class AcousticModel:
-    """The `final.mdl` of an input, if one can be found, and what lies beside it."""
-
-    def __init__(self, source: Input, context: ReaderContext, reading: Reading) -> None:
-        self._source, self._context, self._given_shift = source, context, reading.frame_shift
-        self._vosk = context.lang.vosk if context.lang else None
-        self.path = Path(reading.mdl) if reading.mdl else None
-        if self.path is None and source.directory:
-            self.path = find_model(source.directory)
-        if self.path is None and self._vosk:
-            self.path = self._vosk.acoustic_model
-        self.transitions = read_transition_model(self.path) if self.path else None
-        if self.path and self.transitions:
-            self._check_against_lang(self.path, self.transitions)
-
-    def is_plain_hmm(self) -> bool:
-        return self.transitions is not None and not self.transitions.may_be_subsampled
-
-    def frame_shift(self, frames: dict[str, int], is_plain_hmm: Callable[[], bool]) -> FrameShift:
-        if self._given_shift:
-            return FrameShift(self._given_shift, "`frame_shift`")
-        homes = [self.path.parent] if self.path else []
-        if self._source.directory:
-            homes.append(parent_of(self._source.directory))
-        name, data = self._source.name, self._context.data
-        return find_frame_shift(name, homes, self._vosk, data, frames, is_plain_hmm)
-
-    def _check_against_lang(self, path: Path, transitions: TransitionModel) -> None:
-        if (lang := self._context.lang) is None:
-            return
-        if lang.lexicon and (phone := transitions.phone.max()) >= len(lang.lexicon.is_silence):
-            raise InputError(path, f"has phone {phone}, which {lang.path} lacks", WRONG_MODEL)
-        check_phones(lang.phones, path, lang.path, WRONG_MODEL)
-        own = self._vosk.acoustic_model if self._vosk else path
-        if own != path and read_transition_model(own).fingerprint != transitions.fingerprint:
-            raise InputError(path, f"is not the model of {lang.path}", WRONG_MODEL)
-
-
 class WordAligner:
     """Makes one input's lattices into word lattices, and checks that its files belong together."""
 
     def __init__(
-        self, source: Input, first: RawLattices, context: ReaderContext, reading: Reading
+        self,
+        source: Input,
+        first: RawLattices,
+        context: ReaderContext,
+        find_model: Callable[[], AcousticModel],
     ) -> None:
         self._source, self._first, self._lang = source, first, context.lang
         self._pathless: set[str] = set()
@@ -96,7 +63,7 @@ class WordAligner:
         self.frame_shift: FrameShift | None = None
         if first.transition_ids is None or is_untimed(first):
             return
-        self._model = model = AcousticModel(source, context, reading)
+        self._model = model = find_model()
         self._check_ids(first)
         if model.transitions and context.lang and context.lang.lexicon:
             self._stats = AlignmentStats(
@@ -104,7 +71,7 @@ class WordAligner:
             )
         lengths = self._sample.lengths.tolist() if context.data else []
         frames = dict(zip(self._sample.keys, lengths, strict=False))
-        self.frame_shift = model.frame_shift(frames, self._is_plain_hmm)
+        self.frame_shift = model.frame_shift(source, context.data, frames, self._is_plain_hmm)
 
     @cached_property
     def is_scaled_already(self) -> bool:
@@ -118,7 +85,8 @@ class WordAligner:
             # Counting words for time still tells the consensus where in the transcript a path is.
             counted_words = replace(raw.lattices, frames=ints(raw.lattices.word != NULL))
             raw = replace(raw, lattices=counted_words)
-        lattices = prune(_sorted(raw.lattices, raw.file), sweep)
+        is_sample = raw is self._first and len(raw.lattices.keys) <= _SAMPLE
+        lattices = prune(self._sample if is_sample else _sorted(raw.lattices, raw.file), sweep)
         keys = np.array(lattices.keys, object)
         self._pathless.update(keys[np.diff(lattices.offsets) == 0])
         nowhere = np.zeros(len(keys), bool)
@@ -153,10 +121,7 @@ class WordAligner:
             if self._source.directory and not is_proven:
                 check_against_graph(self._source.directory, self._lang, words)
         if self._model and not self._stats:
-            lacking = "final.mdl (`mdl`)"
-            if self._model.transitions:
-                lacking = "word_boundary.int or align_lexicon.int"
-            logger.warning(f"{name}: with no {lacking}, word times are approximate")
+            self._model.warn_of_rough_times(name)
         if self._pathless:
             logger.warning(
                 f"{name}: {counted(len(self._pathless), 'lattice')} had no complete path, and so "
@@ -166,6 +131,8 @@ class WordAligner:
     @cached_property
     def _sample(self) -> Lattices:
         lattices = self._first.lattices
+        if len(lattices.keys) <= _SAMPLE:
+            return _sorted(lattices, self._first.file)
         offsets = lattices.offsets[: _SAMPLE + 1]
         first = lattices.take(
             np.arange(offsets[-1]), offsets=offsets, initial=lattices.initial[:_SAMPLE]

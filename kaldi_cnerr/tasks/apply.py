@@ -8,7 +8,7 @@ from pathlib import Path
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.workers import map_in_order
-from kaldi_cnerr.corpus.blocks import Block
+from kaldi_cnerr.corpus.blocks import Block, Sweep
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.model.predictor import Predictor
 from kaldi_cnerr.writers.ctm import CtmWords
@@ -21,13 +21,14 @@ def score_corpus(
     corpus: Corpus,
     predictor: Predictor,
     errors_only: bool = False,
-    sweep: Callable[[DecodeOptions], list[DecodeOptions]] | None = None,
+    sweep: Sweep | None = None,
 ) -> Iterator[Scored]:
     """Scored batches, in the input's order.
 
     `errors_only` is for a CTM. `sweep` turns an input's options into several, to score under each.
     """
-    logger.info(f"scoring with {predictor.name}")
+    if not corpus.inputs[0].is_in_memory:
+        logger.info(f"scoring with {predictor.name}")
     extractor = predictor.extractor.for_corpus(corpus)
     check = predictor.input_check(corpus.name)
 
