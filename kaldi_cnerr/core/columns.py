@@ -29,18 +29,26 @@ def columns_of(record: Any) -> dict[str, Column]:
 
 
 def offsets_of(sizes: ArrayLike) -> Ints:
-    return ints(np.concatenate(([0], np.cumsum(sizes))))
+    ends = np.asarray(sizes).cumsum()
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    offsets[1:] = ends
+    return offsets
+
+
+def sizes_of(offsets: Column) -> Column:
+    """Several times quicker than `np.diff` on a small batch."""
+    return offsets[1:] - offsets[:-1]
 
 
 def owners(offsets: Ints) -> Ints:
     """The group of each element."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    return np.arange(len(offsets) - 1, dtype=np.int32).repeat(sizes_of(offsets))
 
 
 def spans(starts: Column, sizes: Column) -> Column:
     """The ranges `start : start + size`, end to end."""
     offsets = offsets_of(sizes)
-    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+    return (starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1])
 
 
 def kept_offsets(offsets: Ints, kept: Column) -> Ints:
@@ -51,6 +59,8 @@ def kept_offsets(offsets: Ints, kept: Column) -> Ints:
 def reduce_groups(operation: np.ufunc, values: Column, offsets: Ints, empty: float = 0) -> Column:
     """Each group's sum, maximum or the like."""
     filled = offsets[1:] > offsets[:-1]
+    if np.count_nonzero(filled) == len(filled):
+        return operation.reduceat(values, offsets[:-1])
     reduced = operation.reduceat(values, offsets[:-1][filled])
     result = np.full(len(filled), empty, reduced.dtype)
     result[filled] = reduced
@@ -58,19 +68,27 @@ def reduce_groups(operation: np.ufunc, values: Column, offsets: Ints, empty: flo
 
 
 def group_means(values: Column, offsets: Ints) -> Floats:
-    return reduce_groups(np.add, values, offsets) / np.maximum(np.diff(offsets), 1)
+    return reduce_groups(np.add, values, offsets) / np.maximum(sizes_of(offsets), 1)
 
 
 def group_argmax(values: Column, offsets: Ints) -> Column:
     """The index of the first greatest element of each group. No group may be empty."""
-    greatest = np.repeat(reduce_groups(np.maximum, values, offsets), np.diff(offsets))
+    greatest = np.repeat(reduce_groups(np.maximum, values, offsets), sizes_of(offsets))
     winners = np.flatnonzero(values == greatest)
     return winners[np.searchsorted(winners, offsets[:-1])]
 
 
 def shifted(values: Column, offsets: Ints, step: int, fill: float = 0) -> Column:
     """Each element's neighbour `step` places on, or `fill` where that leaves its group."""
-    result = np.roll(values, -step, axis=0)
+    result = np.empty_like(values)
+    if step > 0:
+        result[:-step], result[-step:] = values[step:], fill
+    elif step < 0:
+        result[-step:], result[:-step] = values[:step], fill
+    else:
+        result[:] = values
+    if len(offsets) <= 2:  # One group has no edges but the column's.
+        return result
     starts, ends = offsets[:-1], offsets[1:]
     for distance in range(abs(step)):
         edge = ends - 1 - distance if step > 0 else starts + distance

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, Floats, ints, runs
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, ints, reduce_groups, runs
 
 COLLAPSED = "<ERROR>"
 """The one token that stands for a run."""
@@ -19,8 +19,8 @@ class CrfPosterior:
     transitions: Floats
 
     @staticmethod
-    def independent(doubt: Floats) -> "CrfPosterior":
-        marginals = np.column_stack((1 - doubt, doubt))
+    def independent(error_probability: Floats) -> "CrfPosterior":
+        marginals = np.column_stack((1 - error_probability, error_probability))
         return CrfPosterior(marginals, marginals, np.ones((2, 2)))
 
     @property
@@ -33,6 +33,15 @@ class CrfPosterior:
         for word, is_wrong in enumerate(pattern[1:], first + 1):
             mass = mass @ self._step(word) * self._agreeing[int(is_wrong)]
         return float(mass.sum())
+
+    def all_right(self, offsets: Ints) -> Floats:
+        """Per utterance: the probability that none of its words is wrong."""
+        # Label 0 is a right word, and with label pairs one that follows no wrong word.
+        after_right = self.transitions[0] * self.messages
+        stays_right = after_right[:, 0] / after_right.sum(axis=1)
+        firsts = offsets[:-1][offsets[1:] > offsets[:-1]]
+        stays_right[firsts] = 1 - self.probabilities[firsts]
+        return reduce_groups(np.multiply, stays_right, offsets, 1)
 
     def best_patterns(self, first: int, stop: int, count: int) -> list[tuple[float, Flags]]:
         """An utterance's likeliest patterns of wrong words, with their probabilities."""

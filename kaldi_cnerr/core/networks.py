@@ -51,8 +51,11 @@ class Vocabulary:
         if len(known) < len(self.spellings):
             room = np.zeros(2 * len(self.spellings) - len(known), np.uint64)
             known = self._remembered[function] = np.concatenate((known, room))
-        new = np.unique(words[known[words] == 0])
-        known[new] = list(map(function, self.spell(new)))
+        values = known[words]
+        if np.count_nonzero(values) == len(values):
+            return values
+        new = list(set(words[values == 0].tolist()))
+        known[new] = [function(self.spellings[word]) for word in new]
         return known[words]
 
     def map(self, words: Column, function: Callable[[str], float]) -> Column:

@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from kaldi_cnerr.core.columns import Floats
+import numpy as np
+
+from kaldi_cnerr.core.columns import Floats, group_means, reduce_groups
 from kaldi_cnerr.core.error_spans import CrfPosterior
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.word_times import word_times
+
+WORDLESS_CONFIDENCE = 0.1
+"""That an utterance with no words is right, until training shows how often that is so."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Scored:
     """How many words training saw deleted, for each word that a deletion followed."""
     is_calibrated: bool = False
     """Whether the confidences can be added up into an error rate, or only rank the words."""
+    wordless_confidence: float = WORDLESS_CONFIDENCE
 
     @staticmethod
     def plain(networks: ConfusionNetworks, is_calibrated: bool = False) -> "Scored":
@@ -42,8 +48,28 @@ class Scored:
     @property
     def expected(self) -> tuple[Floats, Floats]:
         """The errors and the reference words that each word stands for, with the gap after it."""
-        doubt, missing = 1 - self.confidence, self.deletions * self.words_per_gap
-        return doubt + missing, 1 - doubt * self.insertion_share + missing
+        wrong, missing = 1 - self.confidence, self.deletions * self.words_per_gap
+        return wrong + missing, 1 - wrong * self.insertion_share + missing
+
+    @cached_property
+    def expected_totals(self) -> tuple[Floats, Floats]:
+        """Per utterance: its errors and its reference words. One with no words has lost one."""
+        errors, ref_words = self.expected
+        offsets = self.networks.word_offsets
+        return reduce_groups(np.add, errors, offsets, 1), reduce_groups(
+            np.add, ref_words, offsets, 1
+        )
+
+    @cached_property
+    def utterance_confidence(self) -> Floats:
+        """Per utterance: the probability that no word is wrong, and that none is missing."""
+        offsets, no_deletion = self.networks.word_offsets, (1 - self.deletions).clip(0, 1)
+        none_after_a_word = reduce_groups(np.multiply, no_deletion, offsets)
+        # No word speaks for the gap before the first, so that is taken to be like the others.
+        none_at_start = group_means(no_deletion, offsets)
+        confidence = self.posterior.all_right(offsets) * none_after_a_word * none_at_start
+        has_words = offsets[1:] > offsets[:-1]
+        return np.where(has_words, confidence.clip(0, 1), self.wordless_confidence)
 
     @cached_property
     def times(self) -> tuple[Floats, Floats]:

@@ -9,10 +9,10 @@ from typing import TypeAlias, TypeVar
 from kaldi_cnerr.core.decode_options import BoundOptions, DecodeOptions, show
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.inputs import Input
 from kaldi_cnerr.corpus.reading import Reading, describe, resolve
 from kaldi_cnerr.corpus.word_aligner import WordAligner
-from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.kaldi.frame_shift import FrameShift
 from kaldi_cnerr.lattice.networks import build_networks
 from kaldi_cnerr.lattice.pruning import MOST_SETTINGS, narrow
@@ -105,7 +105,10 @@ def read_blocks(
             aligner = WordAligner(source, first, context, find_model)
             has_default_lmwt = origins["lmwt"] == "default"
             if has_default_lmwt and aligner.is_scaled_already:
-                options, origins["lmwt"] = replace(options, lmwt=1.0), "the costs are scaled already"
+                options, origins["lmwt"] = (
+                    replace(options, lmwt=1.0),
+                    "the costs are scaled already",
+                )
             if has_default_lmwt and tunes_lmwt:
                 del origins["lmwt"]
             _log_options(source, describe(options, origins), aligner.frame_shift)
@@ -159,7 +162,9 @@ def _alike(first: Content, rest: Iterator[RawLattices | ReadyNetworks]) -> Itera
         yield content
 
 
-def _check_built_with(source: Input, block: ReadyNetworks, reading: Reading, bound: BoundOptions) -> None:
+def _check_built_with(
+    source: Input, block: ReadyNetworks, reading: Reading, bound: BoundOptions
+) -> None:
     """Options shape networks as they are built, so they cannot be had afterwards."""
     built_with = block.networks.options
     for name, value in vars(built_with or DecodeOptions()).items():

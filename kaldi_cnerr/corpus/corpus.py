@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import TypeAlias
 
 from kaldi_cnerr.core.decode_options import BoundOptions
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import ConfusionNetworks
-from kaldi_cnerr.core.progress import progress
+from kaldi_cnerr.core.progress import Advance, progress
 from kaldi_cnerr.core.workers import map_in_order
+from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.blocks import Block, LatticeBlock, read_blocks
 from kaldi_cnerr.corpus.inputs import Input, locate
-from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.corpus.word_aligner import WordAligner
 from kaldi_cnerr.kaldi.coverage import warn_of_missing
@@ -74,9 +74,11 @@ class Corpus:
         """Read the inputs. Call `conclude` once the blocks have been made into networks."""
         self._files, self._aligners = {}, []
         context = ReaderContext(self.lang, self.data, self.reading.times)
-        with progress("reading", "utterances") as advance:
+        with self._progress() as advance:
             for source in self.inputs:
-                blocks = read_blocks(source, context, self.reading, bound or {}, tunes_lmwt, self._acoustic_model)
+                blocks = read_blocks(
+                    source, context, self.reading, bound or {}, tunes_lmwt, self._acoustic_model
+                )
                 with closing(blocks):
                     for block in blocks:
                         self._register(block)
@@ -104,6 +106,11 @@ class Corpus:
             yield from map_in_order(build, blocks, self.reading.jobs)
         self.conclude()
         self.warn_of_missing()
+
+    def _progress(self) -> AbstractContextManager[Advance]:
+        if self.inputs[0].is_in_memory:
+            return nullcontext(lambda _: None)
+        return progress("reading", "utterances")
 
     def _register(self, block: Block) -> None:
         for key in block.keys:

@@ -1,7 +1,7 @@
 """What a user says about reading, and how that resolves into decode options."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -15,23 +14,17 @@ from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_conte
 from kaldi_cnerr.core.networks import NULL, Vocabulary
 from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.inputs import Input
-from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.kaldi.alignment_stats import WRONG_MODEL, AlignmentStats
-from kaldi_cnerr.kaldi.decode_dir import find_model, parent_of
 from kaldi_cnerr.kaldi.frame_shift import (
     FrameShift,
-    find_frame_shift,
     has_too_many_states_for_chain,
 )
 from kaldi_cnerr.kaldi.graph_check import check_against_graph
-from kaldi_cnerr.kaldi.lang_checks import check_phones
 from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG
-from kaldi_cnerr.kaldi.transition_model import read_transition_model
 from kaldi_cnerr.lattice.align import align_words
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.cost_scale import is_scaled_already
 from kaldi_cnerr.lattice.networks import WordLattices
-from kaldi_cnerr.lattice.phones import TransitionModel
 from kaldi_cnerr.lattice.pruning import prune
 from kaldi_cnerr.lattice.sorting import sort_lattices
 from kaldi_cnerr.readers.content import RawLattices, ReaderContext

@@ -91,6 +91,6 @@ def _as_column(values: Any, words: int, feature: str) -> Column:
         return column
     if column.dtype.kind in "UO":
         return symbols(list(map(str, column.tolist())))
-    if not np.isfinite(column).all():
+    if np.count_nonzero(np.isfinite(column)) < column.size:
         raise InputError(feature, "has a value that is NaN or infinite", remedy)
     return column if column.dtype.kind == "f" else column.astype(float)

@@ -1,8 +1,19 @@
 """Features of the phones that the word and its rivals were spoken with."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, group_means, ints, offsets_of, owners, spans
+from kaldi_cnerr.core.columns import (
+    Column,
+    Ints,
+    group_means,
+    ints,
+    offsets_of,
+    owners,
+    sizes_of,
+    spans,
+)
 from kaldi_cnerr.core.edit_distance import similarities
 from kaldi_cnerr.core.hashing import symbols
 from kaldi_cnerr.core.networks import ConfusionNetworks
@@ -29,7 +40,7 @@ class PhoneFeatures(Family):
         if (spoken := networks.pronunciations) is None:
             return {}
         entries = networks.word_entries
-        counts = np.diff(spoken.offsets)[entries]
+        counts = sizes_of(spoken.offsets)[entries]
         offsets, phones = offsets_of(counts), spans(spoken.offsets[entries], counts)
         durations = np.maximum(spoken.duration[phones], 0.005)
         count = np.log(np.maximum(counts, 1))
@@ -38,11 +49,8 @@ class PhoneFeatures(Family):
         likely = np.flatnonzero(mass > _NEGLIGIBLE)
         alike = np.zeros(len(mass))
         chosen = networks.chosen[networks.entry_slots[likely]]
-        base_phone = ints(np.unique(spoken.names, return_inverse=True)[1])[spoken.phone]
-        alike[likely] = similarities(base_phone, spoken.offsets, chosen, likely)
-        codes = 1 + symbols(spoken.names) % np.uint64(
-            1 << 23
-        )  # Small enough to be exact as float32.
+        base_phones, codes = _phone_codes(tuple(spoken.names))
+        alike[likely] = similarities(base_phones[spoken.phone], spoken.offsets, chosen, likely)
         return {
             "count": count,
             "duration": np.log(np.maximum(group_means(durations, offsets), 0.005)),
@@ -52,6 +60,13 @@ class PhoneFeatures(Family):
             "count_by_posterior": (count - 1) * logit(weighed(networks, "half")[entries]),
             "timings": _timings(codes[spoken.phone[phones]], np.log(durations), offsets),
         }
+
+
+@lru_cache(maxsize=4)
+def _phone_codes(names: tuple[str, ...]) -> tuple[Ints, Column]:
+    """Per phone: a number for its name, and a hash of it small enough to be exact as float32."""
+    numbers = ints(np.unique(names, return_inverse=True)[1])
+    return numbers, 1 + symbols(list(names)) % np.uint64(1 << 23)
 
 
 def _timings(codes: Column, durations: Column, offsets: Column) -> Column:

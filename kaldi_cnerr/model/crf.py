@@ -22,12 +22,13 @@ class Crf:
 
     def scores(self, design: DesignMatrix, offsets: Ints) -> Floats:
         """Words by labels."""
-        votes = state_scores(
-            design.values, design.codes, self.weights.reshape(len(self.weights), -1)
-        )
-        by_place = zip(np.split(votes, len(CONTEXT)), CONTEXT, strict=True)
-        neighbours = (shifted(own.T, offsets, step) for own, step in by_place)
-        return sum(neighbours, self.bias)
+        weights = self.weights.reshape(len(self.weights), -1)
+        by_place = state_scores(design.values, design.codes, weights)
+        by_place = by_place.reshape(len(CONTEXT), len(self.bias), -1)
+        scores = self.bias
+        for own, step in zip(by_place, CONTEXT, strict=True):
+            scores = scores + shifted(own.T, offsets, step)
+        return scores
 
     def posterior(self, design: DesignMatrix, offsets: Ints) -> CrfPosterior:
         marginals, messages = forward_backward(

@@ -1,6 +1,7 @@
 """How long each phone usually lasts, and how far a word's phones stray from that."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,12 +22,17 @@ class PhoneDurations:
     mean: list[float]
     spread: list[float]
 
+    @cached_property
+    def _columns(self) -> tuple[Column, Column, Column]:
+        return np.array(self.codes, np.float32), np.array(self.mean), np.array(self.spread)
+
     def derive(self, timings: Column) -> Table:
+        known, means, spreads = self._columns
         is_spoken = timings[..., 0] > 0
         codes, durations = timings[is_spoken].T
-        phone = find_sorted(np.array(self.codes, np.float32), codes)
+        phone = find_sorted(known, codes)
         stretch = np.zeros(is_spoken.shape[::-1])  # Phones by words, which reduces faster.
-        stretch.T[is_spoken] = (durations - np.take(self.mean, phone)) / np.take(self.spread, phone)
+        stretch.T[is_spoken] = (durations - means[phone]) / spreads[phone]
         padded = np.where(is_spoken.T, stretch, stretch[0])
         mean = stretch.sum(axis=0) / np.maximum(is_spoken.sum(axis=1), 1)
         return dict(zip(DERIVED, (padded.min(axis=0), padded.max(axis=0), mean), strict=True))

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, Floats
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, floats, offsets_of
 from kaldi_cnerr.core.hashing import find_symbols
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.features.templates import FeatureTemplate
 from kaldi_cnerr.model.binning import equal_mass_edges, mdl_edges
 from kaldi_cnerr.model.durations import DERIVED, SOURCE, PhoneDurations, fit_durations
+from kaldi_cnerr.model.hinges import hinged
 
 CONTEXT = (-1, 0, 1)
 UNSEEN = 0
@@ -35,15 +36,6 @@ class PiecewiseLinear:
     @property
     def width(self) -> int:
         return 1 + len(self.knots)
-
-    def fill(self, rows: Floats, values: Floats) -> None:
-        np.clip(values, self.low, self.high, out=rows[0])
-        # A hinge opens away from the centre, so it is mostly 0, and CRFsuite skips zeros.
-        for row, knot in zip(rows[1:], self.knots, strict=True):
-            (np.maximum if knot >= self.centre else np.minimum)(rows[0], knot, out=row)
-            row -= knot
-        rows[0] -= self.centre
-        rows *= self.scale
 
 
 @dataclass(frozen=True)
@@ -88,7 +80,7 @@ class Encoder:
     choices: list[Categorical]
     durations: PhoneDurations | None = None
 
-    @property
+    @cached_property
     def features(self) -> list[str]:
         """The columns that it needs."""
         return [SOURCE if term.feature in DERIVED else term.feature for term in self.terms]
@@ -107,14 +99,18 @@ class Encoder:
         owners = np.repeat(np.arange(len(self.terms)), [term.width for term in self.terms])
         return np.insert(owners, self.real_width + UNSEEN, -1)
 
+    @cached_property
+    def _curve_columns(self) -> tuple[Floats, Floats, Ints]:
+        """As `hinged` takes them."""
+        ranges = floats([(curve.low, curve.high, curve.scale) for curve in self.curves])
+        origins = floats([at for curve in self.curves for at in (curve.centre, *curve.knots)])
+        return ranges.reshape(-1, 3), origins, offsets_of([curve.width for curve in self.curves])
+
     def encode(self, table: Table, words: int) -> DesignMatrix:
         table = table | (self.durations.derive(table[SOURCE]) if self.durations else {})
-        values = np.empty((self.real_width, words))
+        features = floats([table[curve.feature] for curve in self.curves])
+        values = hinged(features.reshape(len(self.curves), words), *self._curve_columns)
         codes = np.empty((len(self.choices), words), np.intp)
-        at = 0
-        for curve in self.curves:
-            curve.fill(values[at : at + curve.width], table[curve.feature])
-            at += curve.width
         at = UNSEEN + 1
         for row, choice in zip(codes, self.choices, strict=True):
             numbers = choice.numbers(table[choice.feature])

@@ -1,5 +1,6 @@
 """What gives words their confidences: a trained model, the built-in one, or the posterior."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from kaldi_cnerr.core.decode_options import BoundOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate
 from kaldi_cnerr.core.networks import ConfusionNetworks
-from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.core.scored import WORDLESS_CONFIDENCE, Scored
 from kaldi_cnerr.features.extractor import Extractor
 from kaldi_cnerr.features.family import OptionValues
 from kaldi_cnerr.features.registry import given_options
@@ -88,14 +89,23 @@ class Predictor:
             model.insertion_share,
             model.words_per_gap,
             is_calibrated=not self.is_built_in,
+            wordless_confidence=self._wordless_confidence,
         )
+
+    @property
+    def _wordless_confidence(self) -> float:
+        """As training saw it, with the default counted as one more such utterance."""
+        training = self.models[0].training
+        right, seen = training.get("wordless_right", 0), training.get("wordless", 0)
+        return float((right + WORDLESS_CONFIDENCE) / (seen + 1))
 
     def _pass_on(self, networks: ConfusionNetworks) -> Scored:
         if np.isnan(networks.posterior).any():
             cause = "the input has no confidences to pass on"
             raise InputError(f"utterance {networks.keys[0]}", cause, "Train a model on it")
         if self.models:
-            return Scored.plain(networks, is_calibrated=not self.is_built_in)
+            wordless = Scored.plain(networks, is_calibrated=not self.is_built_in)
+            return replace(wordless, wordless_confidence=self._wordless_confidence)
         # A lattice's posteriors are too sure. One-best input brings its own confidences, perhaps
         # from `apply`, and is taken at its word.
         return Scored.plain(networks, is_calibrated=not networks.has_rivals)

@@ -1,11 +1,10 @@
 """Give each word a confidence."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.workers import map_in_order
 from kaldi_cnerr.corpus.blocks import Block, Sweep
