@@ -60,14 +60,22 @@ class Utterance:
     """The transcript with each segment as one token."""
     segmentations: list[Segmentation]
     """The likeliest, if some were asked for."""
+    confidence: float
+    """The probability that it has no error at all."""
+    expected_errors: float | None
+    """Wrong and missing words. None if the confidences only rank, as the built-in model's do."""
+    expected_wer: float | None
+    """In percent, or None likewise."""
 
 
 def utterances(scored: Scored, threshold: float = 0.5, nbest: int = 0) -> Iterator[Utterance]:
-    networks, is_doubted = scored.networks, scored.confidence < threshold
-    words, doubted = _words(scored), is_doubted.tolist()
-    starts, stops = runs(is_doubted, networks.word_offsets)
+    networks, is_flagged = scored.networks, scored.confidence < threshold
+    words, flagged = _words(scored), is_flagged.tolist()
+    starts, stops = runs(is_flagged, networks.word_offsets)
     first_run = np.searchsorted(starts, networks.word_offsets).tolist()
     spans = list(zip(starts.tolist(), stops.tolist(), strict=True))
+    confidence = scored.utterance_confidence.tolist()
+    errors, ref_words = (column.tolist() for column in scored.expected_totals)
     for index, (begin, end) in enumerate(pairwise(networks.word_offsets.tolist())):
         own = spans[first_run[index] : first_run[index + 1]]
         best = scored.posterior.best_patterns(begin, end, nbest) if nbest else []
@@ -76,8 +84,11 @@ def utterances(scored: Scored, threshold: float = 0.5, nbest: int = 0) -> Iterat
             float(networks.duration[index]),
             words[begin:end],
             [_segment(scored, words, first, stop, begin, end) for first, stop in own],
-            collapse([word.text for word in words[begin:end]], doubted[begin:end]),
+            collapse([word.text for word in words[begin:end]], flagged[begin:end]),
             [Segmentation(probability, runs_in(pattern)) for probability, pattern in best],
+            confidence[index],
+            errors[index] if scored.is_calibrated else None,
+            100 * errors[index] / ref_words[index] if scored.is_calibrated else None,
         )
 
 

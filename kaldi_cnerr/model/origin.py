@@ -9,9 +9,10 @@ from kaldi_cnerr.core.columns import Floats
 from kaldi_cnerr.core.networks import ConfusionNetworks
 
 _SHIFT_TOLERANCE = 0.04
-_FEWEST_WORDS, _MANY_WORDS = 5, 200
-_FAR, _VERY_FAR = 1.85, 3.5
-"""Between kinds of speech, one recogniser's costs have differed by up to 1.5 times."""
+_FEWEST_WORDS = 5
+_LIMITS = ((200, 1.85), (10, 3.5), (0, 6.0))
+"""From so many words up, how many times larger or smaller the costs may be. One recogniser's have
+differed by up to 1.5 times between kinds of speech, and 5 times in an utterance of a few words."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class CostScale:
     def is_unlike(self, trained: "CostScale", words: int) -> bool:
         """Scaling moves both figures. Few words vary more, and so must differ more."""
         ratios = self.size / trained.size, self.spread / trained.spread
-        limit = _FAR if words >= _MANY_WORDS else _VERY_FAR
+        limit = next(times for fewest, times in _LIMITS if words >= fewest)
         return min(ratios) > limit or max(ratios) < 1 / limit
 
 

@@ -18,15 +18,15 @@ def state_scores(values: Floats, codes: Column, weights: Floats) -> Floats:
     value: Matrix = values
     code: CodeMatrix = codes
     weight: Matrix = weights
-    votes: Result = np.zeros((weights.shape[1], values.shape[1]))
+    scores: Result = np.zeros((weights.shape[1], values.shape[1]))
     with cython.nogil:
-        for column in range(votes.shape[0]):
+        for column in range(scores.shape[0]):
             for attribute in range(value.shape[0]):
                 factor = weight[attribute, column]
-                for word in range(votes.shape[1] if factor else 0):
-                    votes[column, word] += factor * value[attribute, word]
+                for word in range(scores.shape[1] if factor else 0):
+                    scores[column, word] += factor * value[attribute, word]
         for choice in range(code.shape[0]):
-            for word in range(votes.shape[1]):
-                for column in range(votes.shape[0]):
-                    votes[column, word] += weight[value.shape[0] + code[choice, word], column]
-    return np.asarray(votes)
+            for word in range(scores.shape[1]):
+                for column in range(scores.shape[0]):
+                    scores[column, word] += weight[value.shape[0] + code[choice, word], column]
+    return np.asarray(scores)

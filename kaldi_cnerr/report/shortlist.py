@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, reduce_groups
+from kaldi_cnerr.core.columns import Column, Flags
 from kaldi_cnerr.core.error_spans import CrfPosterior
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.scored import Scored
@@ -68,9 +68,10 @@ class Shortlist:
 
 
 def _doubts(scored: Scored) -> Column:
-    offsets = scored.networks.word_offsets
-    errors = reduce_groups(np.add, 1 - scored.confidence + scored.deletions, offsets)
-    return errors / (np.diff(offsets) + EXTRA_WORDS)
+    """Per utterance: its expected errors for each word. One with no words has none to check."""
+    errors, _ = scored.expected_totals
+    words = np.diff(scored.networks.word_offsets)
+    return np.where(words > 0, errors, 0) / (words + EXTRA_WORDS)
 
 
 def _entry(batch: Marked, index: int, doubt: float) -> Entry:
@@ -78,8 +79,8 @@ def _entry(batch: Marked, index: int, doubt: float) -> Entry:
     words = np.arange(*scored.networks.word_offsets[index : index + 2])
     confidence = scored.confidence[words]
     # The page finds error segments itself, so it needs no joint distribution.
-    belief = CrfPosterior.independent(1 - confidence)
-    own = Scored(_alone(scored.networks, index), confidence, belief, scored.deletions[words])
+    posterior = CrfPosterior.independent(1 - confidence)
+    own = Scored(_alone(scored.networks, index), confidence, posterior, scored.deletions[words])
     if truth is None or not batch.has_reference[index]:
         return Entry(own, doubt, None, None, 0)
     deleted = int(truth.deleted_words[index])

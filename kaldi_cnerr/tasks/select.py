@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import ints, reduce_groups, runs, shifted
+from kaldi_cnerr.core.columns import ints, runs, shifted
 from kaldi_cnerr.core.errors import InputError, counted
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.corpus.corpus import Corpus
@@ -91,10 +91,10 @@ def select(
 
 
 def _refuse_wer_limits(options: SelectOptions, predictor: Predictor) -> None:
-    for flag, limit in ("`max_wer`", options.max_wer), ("`min_wer`", options.min_wer):
+    for name, limit in ("`max_wer`", options.max_wer), ("`min_wer`", options.min_wer):
         if limit is not None:
             cause = f"{predictor.name} can rank speech, but cannot know your recogniser's WER"
-            raise InputError(flag, cause, "Give a `model` trained on it, or select by `hours`")
+            raise InputError(name, cause, "Give a `model` trained on it, or select by `hours`")
 
 
 def _within_limits(pieces: list[Piece], options: SelectOptions) -> list[Piece]:
@@ -116,11 +116,7 @@ def _within_limits(pieces: list[Piece], options: SelectOptions) -> list[Piece]:
 
 def _utterances(scored: Scored, durations: dict[str, float]) -> list[Piece]:
     networks = scored.networks
-    # An utterance with no words is taken to have lost one.
-    errors, references = (
-        reduce_groups(np.add, column, networks.word_offsets, 1).tolist()
-        for column in scored.expected
-    )
+    errors, references = (column.tolist() for column in scored.expected_totals)
     seconds = [durations.get(*pair) for pair in zip(networks.keys, networks.duration, strict=True)]
     return list(map(Piece, networks.keys, networks.sentences(), seconds, errors, references))
 

@@ -63,19 +63,15 @@ def fit_model(
     """Every head that the data can teach."""
     examples = targets_for(preset, examples)
     encoder, fit = fit_error_head(examples, preset, label_pairs, source)
-    fits = {ERROR: fit} | {
-        head: fit_crf(encoder, examples, Task(head, is_chain=False, c2=c2))
-        # Errors are few, and those that hide a word fewer, so that head is held back more.
-        for head, c2 in ((DELETION, fit.c2), (OOV, 2 * fit.c2))
-        if is_teachable(examples, head)
-    }
-    # A side head that did worse than a constant on held-out speakers gives way to that constant.
-    heads = {
-        head: fit.crf.constant(examples.targets[head])
-        if head != ERROR and fit.tally.nce() < 0
-        else fit.crf
-        for head, fit in fits.items()
-    }
+    fits, heads = {ERROR: fit}, {ERROR: fit.crf}
+    # Errors are few, and those that hide a word fewer, so that head is held back more.
+    for head, c2 in (DELETION, fit.c2), (OOV, 2 * fit.c2):
+        if not is_teachable(examples, head):
+            continue
+        fits[head] = fit_crf(encoder, examples, Task(head, is_chain=False, c2=c2))
+        heads[head] = fits[head].crf
+        if fits[head].tally.nce() < 0:  # On held-out speakers a constant did better.
+            heads[head] = heads[head].constant(examples.targets[head])
     return Model(name, encoder, heads, {}, _facts(examples, encoder, fits), {}, [])
 
 
@@ -110,6 +106,7 @@ def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[s
     targets, notes = examples.targets, examples.utterances
     sample = examples.take(np.flatnonzero(examples.offsets[:-1] < _EXPLAINED_WORDS))
     design = encoder.encode(sample.table, len(sample))
+    influences = fits[ERROR].crf.influences(encoder, design, sample.offsets)
     facts: dict[str, Any] = {
         "words": int((targets[ERROR] >= 0).sum()),
         "wrong": int((targets[ERROR] > 0).sum()),
@@ -119,26 +116,20 @@ def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[s
         "c2": fits[ERROR].c2,
         "nce": {head: round(fit.tally.nce(), 4) for head, fit in fits.items()},
         "ap": {head: round(fit.tally.average_precision(), 4) for head, fit in fits.items()},
-        "influence": {
-            feature: round(amount, 3)
-            for feature, amount in fits[ERROR]
-            .crf.influences(encoder, design, sample.offsets)
-            .items()
-        },
+        "influence": {feature: round(amount, 3) for feature, amount in influences.items()},
     }
-    if (
-        plain := fit_encoder(
-            find_presets("posterior")["posterior"].templates, examples.table, targets[ERROR] > 0
-        )
-    ).terms:
+    if (is_wordless := np.diff(examples.offsets) == 0).any():
+        facts["wordless"] = int(is_wordless.sum())
+        facts["wordless_right"] = int((notes["deleted"][is_wordless] == 0).sum())
+    posterior_only = find_presets("posterior")["posterior"].templates
+    plain = fit_encoder(posterior_only, examples.table, targets[ERROR] > 0)
+    if plain.terms:
         calibrated = fit_crf(plain, examples, Task(ERROR, is_chain=False, c2=1))
         facts["posterior_nce"] = round(calibrated.tally.nce(), 4)
-    if (gaps := fits.get(DELETION)) and (
-        mass := examples.table.get("slot.stray_after")
-    ) is not None:
-        facts["null_mass_ap"] = round(
-            Tally.of(-mass[gaps.held_out], gaps.truth).average_precision(), 4
-        )
+    gaps, null_mass = fits.get(DELETION), examples.table.get("slot.stray_after")
+    if gaps and null_mass is not None:
+        by_null_mass = Tally.of(-null_mass[gaps.held_out], gaps.truth)
+        facts["null_mass_ap"] = round(by_null_mass.average_precision(), 4)
     return facts
 
 

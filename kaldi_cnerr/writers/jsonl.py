@@ -29,9 +29,9 @@ def format_jsonl(
 
 
 def format_collapsed(scored: Scored, threshold: float) -> bytes:
-    networks, doubted = scored.networks, (scored.confidence < threshold).tolist()
+    networks, flagged = scored.networks, (scored.confidence < threshold).tolist()
     rows = zip(networks.keys, networks.sentences(), pairwise(networks.word_offsets), strict=True)
-    lines = (" ".join([key, *collapse(words, doubted[a:b])]) + "\n" for key, words, (a, b) in rows)
+    lines = (" ".join([key, *collapse(words, flagged[a:b])]) + "\n" for key, words, (a, b) in rows)
     return encode("".join(lines))
 
 
@@ -57,6 +57,9 @@ def _record(utterance: Utterance, segment: Segment) -> dict[str, object]:
         "channel": segment.channel,
         "start": time(0),
         "end": time(utterance.duration),
+        "confidence": _rounded(utterance.confidence),
+        "expected_errors": _rounded(utterance.expected_errors),
+        "expected_wer": _rounded(utterance.expected_wer, 2),
         "words": [
             {
                 "word": word.text,
