@@ -47,7 +47,8 @@ def row(
     before = resident_megabytes()
     call(calls)
     gained = resident_megabytes() - before
-    return f"| {name} | {alone:.2f} | {together:.2f} | {alone / together:.1f}x | {calls:,} | {gained:.1f} |"
+    times = f"{alone:.2f} | {together:.2f} | {alone / together:.1f}x"
+    return f"| {name} | {times} | {calls:,} | {gained:.1f} |"
 
 
 def lattice_row(corpus: Path, calls: int) -> str:

@@ -59,8 +59,9 @@ def test_a_lattice_with_no_id(scorer, batch, lattices):
 
 
 def test_a_text_lattice_with_no_id():
-    (utterance,) = Scorer(lang=LANG)("0 1 5 1.0,2.0,\n1 0,0,\n")
-    assert (utterance.id, len(utterance.words)) == ("input", 1)
+    word, number = (LANG / "words.txt").read_text().splitlines()[100].split()
+    (utterance,) = Scorer(lang=LANG)(f"0 1 {number} 1.0,2.0,\n1 0,0,\n")
+    assert (utterance.id, utterance.collapsed) == ("input", [word])
 
 
 def test_a_result_as_a_file_as_bytes_as_text_and_parsed(tmp_path):

@@ -1,10 +1,11 @@
 """Error segments: runs of wrong words, and how probable they are under a CRF."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, ints, reduce_groups, runs
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, floats, ints, reduce_groups, runs
 
 COLLAPSED = "<ERROR>"
 """The one token that stands for a run."""
@@ -36,11 +37,15 @@ class CrfPosterior:
 
     def all_right(self, offsets: Ints) -> Floats:
         """Per utterance: the probability that none of its words is wrong."""
-        # Label 0 is a right word, and with label pairs one that follows no wrong word.
+        if len(self.transitions) > 2:  # With label pairs, many paths mean that.
+            bounds = pairwise(offsets.tolist())
+            return floats(
+                [self.probability(a, [False] * (b - a)) if b > a else 1 for a, b in bounds]
+            )
         after_right = self.transitions[0] * self.messages
         stays_right = after_right[:, 0] / after_right.sum(axis=1)
         firsts = offsets[:-1][offsets[1:] > offsets[:-1]]
-        stays_right[firsts] = 1 - self.probabilities[firsts]
+        stays_right[firsts] = self.marginals[firsts, 0]
         return reduce_groups(np.multiply, stays_right, offsets, 1)
 
     def best_patterns(self, first: int, stop: int, count: int) -> list[tuple[float, Flags]]:
