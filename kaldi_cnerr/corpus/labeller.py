@@ -1,4 +1,4 @@
-"""Mark a corpus's transcripts against its references."""
+"""Label a corpus's transcripts against its references."""
 
 import re
 from dataclasses import dataclass
@@ -11,7 +11,9 @@ from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.text import is_utf8
 from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.utterance_references import utterance_references
 from kaldi_cnerr.kaldi.filters import WordFilter, filter_references
+from kaldi_cnerr.readers.references import Ref
 from kaldi_cnerr.scoring.case import case_counts, comparable
 from kaldi_cnerr.scoring.targets import (
     Labelling,
@@ -27,7 +29,7 @@ _MOST_SUB_WORDS = 0.02
 
 @dataclass(frozen=True)
 class Hypotheses:
-    """A batch's transcripts, filtered: all that marking needs of its networks."""
+    """A batch's transcripts, filtered: all that labelling needs of its networks."""
 
     keys: list[str]
     sentences: list[list[str]]
@@ -42,7 +44,7 @@ class Hypotheses:
 
 
 class Labeller:
-    """Case is decided as `score` decides it if every batch is heard before any is marked."""
+    """Case is decided as `score` decides it if `hear` gets every batch before `label` does."""
 
     def __init__(
         self,
@@ -50,14 +52,13 @@ class Labeller:
         labelling: Labelling = "sclite",
         ref_filter: str | Path | None = None,
         hyp_filter: str | Path | None = None,
+        ref: Ref | None = None,
     ) -> None:
-        if corpus.data is None:
-            raise InputError("`data`", "is needed for the references", "Give a data directory")
-        self.data, self._labelling = corpus.data, labelling
+        self.references, self._labelling = utterance_references(ref, corpus.data), labelling
         self._filter = WordFilter(hyp_filter) if hyp_filter else None
-        self._references = filter_references(ref_filter, self.data.references)
-        self._said = set(chain.from_iterable(self._references.values()))
-        self._heard: set[str] = set()
+        self._filtered_refs = filter_references(ref_filter, self.references.words)
+        self._ref_words = set(chain.from_iterable(self._filtered_refs.values()))
+        self._hyp_words: set[str] = set()
         self._keeps_case: bool | None = None
         spellings = self._lexicon = corpus.lang.vocabulary.spellings if corpus.lang else []
         self.has_vocabulary = bool(spellings)
@@ -67,34 +68,34 @@ class Labeller:
 
     def hear(self, networks: ConfusionNetworks) -> Hypotheses:
         """Note a batch's words, for the decision on case."""
-        heard = self._filtered(networks)
-        self._check_whole(words := heard.words)
-        self._heard.update(words)
+        hyps = self._filtered(networks)
+        self._check_whole(words := hyps.words)
+        self._hyp_words.update(words)
         self._keeps_case = None
-        return heard
+        return hyps
 
     def label(
         self, batch: ConfusionNetworks | Hypotheses
     ) -> tuple[WordLabels, list[list[str]], list[list[str]]]:
-        """The truth, and the sentences said and heard as they were compared.
+        """The labels, and the references and hypotheses as they were compared.
 
-        An utterance with no reference is marked against itself, and so counts no error.
+        An utterance with no reference is labelled against itself, and so counts no error.
         """
-        heard = batch if isinstance(batch, Hypotheses) else self._filtered(batch)
-        keeps_case, is_allauzen = self._case_counts(heard), self._labelling == "allauzen"
+        hyps = batch if isinstance(batch, Hypotheses) else self._filtered(batch)
+        keeps_case, is_allauzen = self._case_counts(hyps), self._labelling == "allauzen"
 
         @cache
         def normalised(item: str) -> list[str]:
             words = _split(item)
             if is_allauzen:
-                words = [w for w in words if w not in heard.fillers and not is_hesitation(w)]
+                words = [w for w in words if w not in hyps.fillers and not is_hesitation(w)]
             return [part for word in words for part in self._parts(word, keeps_case)]
 
-        said = [
-            [part for word in self._references.get(key, own) for part in normalised(word)]
-            for key, own in zip(heard.keys, heard.sentences, strict=True)
+        refs = [
+            [part for word in self._filtered_refs.get(key, own) for part in normalised(word)]
+            for key, own in zip(hyps.keys, hyps.sentences, strict=True)
         ]
-        truth = label_words(said, heard.sentences, normalised, self._known(keeps_case), is_allauzen)
+        labels = label_words(refs, hyps.sentences, normalised, self._known(keeps_case), is_allauzen)
         # The first of the units that were joined stands for them all.
         compared = [
             [
@@ -102,16 +103,16 @@ class Labeller:
                 for item, size in zip(sentence, sizes, strict=True)
                 for unit in range(size)
             ]
-            for sentence, sizes in zip(heard.sentences, heard.sizes, strict=True)
+            for sentence, sizes in zip(hyps.sentences, hyps.sizes, strict=True)
         ]
-        return truth.of_units(ints(list(chain.from_iterable(heard.sizes)))), said, compared
+        return labels.of_units(ints(list(chain.from_iterable(hyps.sizes)))), refs, compared
 
     def _case_counts(self, batch: Hypotheses) -> bool:
-        """Until something is heard, the vocabulary stands in for it, or else the batch."""
-        if not self._heard and not self.has_vocabulary:
-            return case_counts(batch.words, self._said)
+        """Until `hear` gets some words, the vocabulary stands in for it, or else the batch."""
+        if not self._hyp_words and not self.has_vocabulary:
+            return case_counts(batch.words, self._ref_words)
         if self._keeps_case is None:
-            self._keeps_case = case_counts(self._heard or self._lexicon, self._said)
+            self._keeps_case = case_counts(self._hyp_words or self._lexicon, self._ref_words)
         return self._keeps_case
 
     def _filtered(self, networks: ConfusionNetworks) -> Hypotheses:
@@ -127,9 +128,9 @@ class Labeller:
         """Sub-word units would all be wrong against references in whole words."""
         units = list(filter(_SUB_WORD.fullmatch, words))
         is_common = len(units) > max(2, _MOST_SUB_WORDS * len(words))
-        if is_common and not any(map(_SUB_WORD.fullmatch, self._said)):
+        if is_common and not any(map(_SUB_WORD.fullmatch, self._ref_words)):
             cause = f"has whole words, but the decode has sub-word units such as {units[0]}"
-            raise InputError(self.data.text_path, cause, "Give a `hyp_filter` that joins them")
+            raise InputError(self.references.source, cause, "Give a `hyp_filter` that joins them")
 
     def _parts(self, word: str, keeps_case: bool) -> list[str]:
         plain = comparable(word, keeps_case)
@@ -137,10 +138,10 @@ class Labeller:
 
     def _check_encoding(self, vocabulary: str, lang: Path) -> None:
         """Otherwise every word with an accent would be labelled wrong."""
-        text = "".join(word for words in self._references.values() for word in words)
+        text = "".join(word for words in self._filtered_refs.values() for word in words)
         if not (text.isascii() or vocabulary.isascii()) and is_utf8(text) != is_utf8(vocabulary):
             cause = f"is {'' if is_utf8(text) else 'not '}UTF-8, unlike the words of {lang}"
-            raise InputError(self.data.text_path, cause, "Convert one of them with iconv")
+            raise InputError(self.references.source, cause, "Convert one of them with iconv")
 
 
 def _split(item: str) -> list[str]:

@@ -44,12 +44,12 @@ def try_lm_weights(
         weights = weights or [round(w * block.settings.lmwt / 10, 6) for w in LM_WEIGHTS]
         by_weight = []
         for networks in block.build(partial(_at_each, weights), with_evidence=False):
-            truth = labeller.label(networks)[0]
-            wrong = reduce_groups(np.add, truth.is_wrong.astype(int), networks.word_offsets)
-            by_weight.append(wrong + truth.deleted_words)
+            labels = labeller.label(networks)[0]
+            wrong = reduce_groups(np.add, labels.is_wrong.astype(int), networks.word_offsets)
+            by_weight.append(wrong + labels.deleted_words)
         keys += block.keys
         errors.append(np.array(by_weight))
-        words += sum(len(labeller.data.references.get(key, ())) for key in block.keys)
+        words += sum(len(labeller.references.words.get(key, ())) for key in block.keys)
         if words >= most_words:
             break
     return LmWeightTrials(weights, keys, np.hstack(errors)) if keys else None, taken

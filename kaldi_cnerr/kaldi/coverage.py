@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection
+from pathlib import Path
 
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted
 from kaldi_cnerr.kaldi.data_dir import DataDir
@@ -20,8 +21,12 @@ def warn_of_missing(data: DataDir, decoded: Collection[str]) -> None:
 
 
 def check_coverage(keys: list[str], data: DataDir) -> list[str]:
+    """`check_ids`, for the data's own references."""
+    return check_ids(keys, data.references, data.text_path)
+
+
+def check_ids(keys: list[str], references: dict[str, list[str]], text: str | Path) -> list[str]:
     """Report decoded utterances with no reference, and return the references not decoded."""
-    text, references = data.text_path, data.references
     unmatched = [key for key in keys if key not in references]
     if len(unmatched) == len(keys):
         cause = (

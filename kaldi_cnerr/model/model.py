@@ -1,13 +1,14 @@
 """A trained model: all that is needed to score networks as its training data were scored."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from kaldi_cnerr.core.decode_options import BoundOptions
 from kaldi_cnerr.core.errors import InputError, error_context
 from kaldi_cnerr.core.output import open_output
+from kaldi_cnerr.core.protection import protecting
 from kaldi_cnerr.features.family import Saved
 from kaldi_cnerr.features.registry import families_of
 from kaldi_cnerr.model import schema
@@ -26,8 +27,17 @@ BUILT_IN = Path(__file__).parents[1] / "data" / "built-in"
 _RICHEST_FIRST = ("aligned", "lattice", "network", "one-best")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
+    """What `train` and `load_model` return, and `apply` takes.
+
+    Example:
+        >>> model
+        Model(preset='default', words=..., nce=...)
+        >>> sorted(model.settings)
+        ['beam', 'decode_mbr', 'lmwt', 'wip']
+    """
+
     preset: str
     encoder: Encoder
     heads: dict[str, Crf]
@@ -38,6 +48,14 @@ class Model:
     """What feature families keep, by their names."""
     origins: list[Origin]
     """What it was trained on. Empty for the built-in model, and for those of format 1."""
+    inputs: frozenset[str] = field(default=frozenset(), compare=False)
+    """The paths of the files that this process trained it on."""
+    path: str | None = field(default=None, compare=False)
+    """The file that it was loaded from."""
+
+    def __repr__(self) -> str:
+        words, nce = self.training["words"], self.training["nce"][ERROR]
+        return f"Model(preset={self.preset!r}, words={words}, nce={nce})"
 
     @property
     def families(self) -> set[str]:
@@ -54,12 +72,34 @@ class Model:
         return max(self.training["deleted"] / max(self.training["gaps"], 1), 1)
 
     def save(self, path: str | Path) -> None:
-        with open_output(path) as stream:
+        """Write it to one file, for `load_model` or `--model`.
+
+        Raises:
+            InputError: If the file cannot be written, or is one that the model was trained on.
+        """
+        _check_path(path)
+        with protecting(self.inputs), open_output(path) as stream:
             schema.write(self, stream)
 
 
 def load_model(path: str | Path) -> Model:
-    """Open a model that `train` made, or the one in a step's calibration directory."""
+    """Open a model that `train` made, or the one in a step's calibration directory.
+
+    Args:
+        path: The file or the directory. No code in it, or named by it, is run.
+
+    Returns:
+        The `Model`.
+
+    Raises:
+        InputError: If it cannot be read, is damaged, or is from a later release.
+
+    Example:
+        >>> model.save("saved.model")
+        >>> load_model("saved.model").preset
+        'default'
+    """
+    _check_path(path)
     remedy = "Give a model that 'kaldi-cnerr train' wrote with this release or an earlier one"
     if os.path.isdir(path):
         path = Path(path, "calibration.mdl")
@@ -69,7 +109,12 @@ def load_model(path: str | Path) -> Model:
     except OSError as fault:
         raise InputError(path, f"cannot be read: {fault.strerror}", remedy) from None
     with error_context(path, remedy):
-        return Model(**schema.read(data))
+        return Model(**schema.read(data), path=os.path.abspath(path))
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("`path`", f"is a {type(path).__name__}", "Give a path")
 
 
 def load_built_in() -> list[Model]:

@@ -23,7 +23,7 @@ def wer(counts: Column) -> float:
 
 @dataclass(frozen=True)
 class Tally:
-    """How many words are right and wrong at each confidence. Tallies of one scale add up.
+    """How many words are right and wrong at each confidence. Tallies add up.
 
     A word is *flagged* if its confidence is below the threshold.
     """
@@ -37,6 +37,11 @@ class Tally:
     def of(confidence: Floats, is_wrong: Flags) -> "Tally":
         levels, level = np.unique(confidence, return_inverse=True)
         return Tally(levels, np.bincount(level, ~is_wrong), np.bincount(level, is_wrong))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        levels, level = np.unique(np.r_[self.levels, other.levels], return_inverse=True)
+        right, wrong = np.r_[self.right, other.right], np.r_[self.wrong, other.wrong]
+        return Tally(levels, np.bincount(level, right), np.bincount(level, wrong))
 
     @property
     def words(self) -> float:

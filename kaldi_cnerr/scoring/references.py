@@ -1,6 +1,7 @@
 """References, from a Kaldi `text` or an STM, as columns with an entry for each segment."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
@@ -25,6 +26,15 @@ class TextReferences(References):
     def words(self, index: int) -> list[str]:
         first, stop = self.sentences.offsets[index : index + 2]
         return [self.vocabulary[word] for word in self.sentences.tokens[first:stop].tolist()]
+
+    def only(self, keys: Container[str]) -> "TextReferences":
+        kept = [index for index, key in enumerate(self.utterances) if key in keys]
+        return replace(
+            self,
+            sentences=self.sentences.select(ints(kept)),
+            speakers=[self.speakers[index] for index in kept],
+            utterances=[self.utterances[index] for index in kept],
+        )
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -18,23 +18,21 @@ from kaldi_cnerr.model.examples import Examples, join
 from kaldi_cnerr.model.model import ERROR
 from kaldi_cnerr.model.presets import Preset
 from kaldi_cnerr.scoring.labels import label
-from kaldi_cnerr.scoring.metrics import Tally, ratio, wer
+from kaldi_cnerr.scoring.metrics import Tally, wer
 from kaldi_cnerr.scoring.span_metrics import segment_figures
-from kaldi_cnerr.scoring.summary import Score, summarise
+from kaldi_cnerr.scoring.summary import (
+    POOLED,
+    CrossValidation,
+    Score,
+    Sums,
+    right_and_wrong,
+    summarise,
+)
 from kaldi_cnerr.tasks.train import fit_error_head, targets_for
 from kaldi_cnerr.tasks.train_options import TrainOptions
 from kaldi_cnerr.tasks.training_data import ExampleMaker, TrainingData, pool
 
 logger = logging.getLogger(__name__)
-
-POOLED = "all"
-
-
-@dataclass(frozen=True)
-class CrossValidation:
-    folds: int
-    results: dict[str, dict[str, Score]]
-    """By corpus and preset. Several corpora are also scored together, as `POOLED`."""
 
 
 class _FoldedCorpus:
@@ -42,6 +40,7 @@ class _FoldedCorpus:
 
     def __init__(self, maker: ExampleMaker) -> None:
         self._maker, self.name = maker, maker.corpus.name
+        self.has_speakers = bool(maker.labeller.references.speakers)
         self._blocks = list(maker.corpus.blocks(tunes_lmwt=True))
         self._trials, _ = try_lm_weights(iter(self._blocks), maker.labeller, math.inf)
         self._by_lmwt: dict[float | None, TrainingData] = {}
@@ -73,7 +72,7 @@ def cross_validate(
     if (count := int(fold_of.max()) + 1) < 2:
         cause = "cross-validation needs two folds, and so two speakers"
         raise InputError(source, cause, "Check `folds` and utt2spk, or add speakers")
-    if not all(corpus.data and corpus.data.speakers for corpus in corpora):
+    if not all(part.has_speakers for part in parts):
         logger.warning("with no utt2spk, each utterance is a speaker, and the figures may flatter")
 
     tested: list[Examples] = []
@@ -86,8 +85,8 @@ def cross_validate(
             testing = examples.take(np.flatnonzero(fold_of == fold))
             tested.append(testing)
             for name, preset in presets.items():
-                taught, blamed = targets_for(preset, training), f"{source}, `preset` {name}"
-                confidences[name].append(_held_out(taught, testing, preset, options, blamed))
+                labelled, where = targets_for(preset, training), f"{source}, `preset` {name}"
+                confidences[name].append(_held_out(labelled, testing, preset, options, where))
                 advance(1)
 
     examples, corpus_of = join(tested), corpus_of[np.argsort(fold_of, kind="stable")]
@@ -96,10 +95,10 @@ def cross_validate(
         groups[POOLED] = np.arange(len(corpus_of))
     results: dict[str, dict[str, Score]] = {corpus: {} for corpus in groups}
     for name, preset in presets.items():
-        taught, confidence = targets_for(preset, examples), np.concatenate(confidences[name])
+        labelled, confidence = targets_for(preset, examples), np.concatenate(confidences[name])
         for corpus, own in groups.items():
             results[corpus][name] = _score(
-                taught.take(own), confidence[taught.rows(own)], threshold
+                labelled.take(own), confidence[labelled.rows(own)], threshold
             )
     sizes = counted(len(keys), "utterance"), counted(len(examples), "word")
     logger.info(f"{', '.join(sizes)}, {count} folds")
@@ -116,9 +115,9 @@ def _held_out(
 
 def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:
     notes, targets = examples.utterances, examples.targets[ERROR]
-    is_target, said = targets >= 0, notes["ref"].tolist()
+    is_target, refs = targets >= 0, notes["ref"].tolist()
     offsets = kept_offsets(examples.offsets, np.flatnonzero(is_target))
-    heard = [
+    hyps = [
         [word for word, kept in zip(words, is_target[start:stop], strict=True) if kept]
         for words, (start, stop) in zip(notes["hyp"], pairwise(examples.offsets), strict=True)
     ]
@@ -126,13 +125,14 @@ def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:
     def counts(is_flagged: Flags) -> Column:
         flags = (is_flagged[start:stop].tolist() for start, stop in pairwise(offsets))
         sentences = [
-            " ".join(words).split(" ") if words else [] for words in map(collapse, heard, flags)
+            " ".join(words).split(" ") if words else [] for words in map(collapse, hyps, flags)
         ]
-        return label(said, sentences).counts
+        return label(refs, sentences).counts
 
     confidence, is_wrong = confidence[is_target], targets[is_target] > 0
     plain, tally = counts(np.zeros(len(is_wrong), bool)), Tally.of(confidence, is_wrong)
-    score = summarise(plain, tally, threshold, 100 * ratio(is_wrong.sum(), len(is_wrong)))
+    words = right_and_wrong(is_wrong)
+    score = summarise(Sums(plain, tally, words, baseline=words), threshold)
     segments = segment_figures(
         confidence,
         is_wrong,
@@ -141,4 +141,4 @@ def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:
         threshold,
         lambda flags: wer(counts(flags)),
     )
-    return replace(score, nce=tally.nce(), segments=segments)
+    return replace(score, segments=segments)

@@ -23,7 +23,7 @@ _FILES_IN_DIRECTORY = {
     "model": ["calibration.mdl"],
     "family": ["**/*"],
 }
-_OTHER_OPTIONS = ("parts", "mdl", "times", "ref_filter", "hyp_filter")
+_OTHER_OPTIONS = ("parts", "mdl", "times", "ref", "ref_filter", "hyp_filter")
 
 
 def named_inputs(options: Mapping[str, Any]) -> Iterator[Path]:
@@ -37,7 +37,7 @@ def named_inputs(options: Mapping[str, Any]) -> Iterator[Path]:
     if sclite := options.get("for_sclite"):
         named.append(("data", sclite[0]))
     for option, value in named:
-        for name in value if isinstance(value, list) else [value]:
+        for name in value if isinstance(value, list | tuple) else [value]:
             # An rspecifier's reader says what it names.
             if isinstance(name, str | Path) and not is_specifier(str(name)):
                 yield from _files(option, name)

@@ -46,15 +46,15 @@ def write_report(
     from kaldi_cnerr.report.page import Heading, format_page
 
     data = corpus.data
-    labeller = Labeller(corpus) if data and (data.text_path).exists() else None
-    figures = Figures(data.speakers if data else {}, has_model=bool(predictor.models))
+    labeller = Labeller(corpus) if data and data.text_path.exists() else None
+    metrics = Figures(data.speakers if data else {}, has_model=bool(predictor.models))
     shortlist, sound = Shortlist(limits.utterances, limits.words), Sound(data, limits.audio_mb)
     calibrated = True
     with open_output(output) as stream:
         for scored in score_corpus(corpus, predictor):
             batch = _marked(scored, labeller)
             calibrated &= scored.is_calibrated
-            figures.add(batch)
+            metrics.add(batch)
             shortlist.add(batch)
         entries = shortlist.ranked()
         with progress("finding audio", "utterances", len(entries)) as advance:
@@ -63,21 +63,21 @@ def write_report(
                 advance(1)
         model = predictor.name if model_path is None else f"the model {_short_name(model_path)}"
         heading = Heading(_title(corpus), model, calibrated)
-        stream.writelines(format_page(heading, entries, figures, sound, data, threshold))
-    if labeller and (lacking := figures.utterances - figures.referenced):
+        stream.writelines(format_page(heading, entries, metrics, sound, data, threshold))
+    if labeller and (lacking := metrics.utterances - metrics.referenced):
         logger.warning(
-            f"{labeller.data.text_path}: no reference for {counted(lacking, 'utterance')}, "
+            f"{labeller.references.source}: no reference for {counted(lacking, 'utterance')}, "
             "which the figures leave out"
         )
     if sound.lacking:
         logger.warning(sound.notice)
-    is_cut = len(entries) < figures.utterances
+    is_cut = len(entries) < metrics.utterances
     shown = f"the {len(entries):,} most doubtful shown" if is_cut else ""
-    sum_up(output, figures.utterances, figures.words, shown)
+    sum_up(output, metrics.utterances, metrics.words, shown)
 
 
 def _marked(scored: Scored, labeller: Labeller | None) -> Marked:
-    references = labeller.data.references if labeller else {}
+    references = labeller.references.words if labeller else {}
     has_reference = np.array([key in references for key in scored.networks.keys], bool)
     return Marked(scored, labeller.label(scored.networks)[0] if labeller else None, has_reference)
 

@@ -1,28 +1,85 @@
-"""Score CTMs against references."""
+"""Score CTMs, or transcripts in memory, against references."""
 
+import io
 import logging
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
+from kaldi_cnerr.core.columns import coded, ints, offsets_of, owners
+from kaldi_cnerr.core.ctm import Ctm
 from kaldi_cnerr.core.errors import InputError, counted
+from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.kaldi.data_dir import DataDir
-from kaldi_cnerr.readers.ctm import read_ctm
-from kaldi_cnerr.readers.references import load_references
+from kaldi_cnerr.readers.ctm import parse_ctm, read_ctm
+from kaldi_cnerr.readers.references import Ref, load_references
+from kaldi_cnerr.scoring.references import References, TextReferences
 from kaldi_cnerr.scoring.scored_alignment import ScoredAlignment, align_ctm
 from kaldi_cnerr.scoring.span_metrics import segment_figures
 from kaldi_cnerr.scoring.summary import Score, score_of, tally_of, with_intervals
+from kaldi_cnerr.tasks.checks import (
+    check_choice,
+    check_numbers,
+    check_paths,
+    check_threshold,
+    wrong_argument,
+)
 
 logger = logging.getLogger(__name__)
 
+_IN_MEMORY = "transcripts"
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredCorpus:
+    batches: list[Scored]
+    data: DataDir | None
+
+
+Hypothesis: TypeAlias = str | Path | ScoredCorpus
+
+
+def score(
+    ctm: Hypothesis,
+    ref: Ref | None = None,
+    *,
+    data: str | Path | None = None,
+    mode: Literal["all", "present"] = "all",
+    threshold: float = 0.5,
+) -> Score:
+    """Measure words and their confidences against references, aligning as `sclite -F -D` does.
+
+    Args:
+        ctm: `Transcripts`, or the path of anyone's CTM.
+        ref: A dict from id to words, or the path of a Kaldi `text` or an STM. With None, the
+            data's `text` is used.
+        data: A data directory, for speakers and segments. With None, that of the transcripts.
+        mode: "present" leaves out the references that have no hypothesis.
+        threshold: Words below it count as flagged.
+
+    Returns:
+        A `Score`. `compare` has more options.
+
+    Raises:
+        InputError: If an argument or a file is wrong, or no id is among the references.
+
+    Example:
+        >>> first = transcripts[0]
+        >>> score(transcripts[:1], {first.id: [word.text for word in first.words]}).wer
+        0.0
+    """
+    if not isinstance(ctm, Hypothesis):
+        raise wrong_argument("ctm", ctm, "Transcripts or a CTM's path")
+    return compare([ctm], ref, data=data, mode=mode, threshold=threshold, intervals=False)[0]
+
 
 def compare(
-    ctms: str | Path | Sequence[str | Path],
-    ref: str | Path | None = None,
+    ctms: Hypothesis | Sequence[Hypothesis],
+    ref: Ref | None = None,
     *,
     data: str | Path | None = None,
     mode: Literal["all", "present"] = "all",
@@ -34,53 +91,121 @@ def compare(
     segments: bool = False,
     intervals: bool = True,
 ) -> list[Score]:
-    """Score CTMs against a Kaldi `text` or an STM.
+    """Score several systems against the same references.
 
-    `mode="present"` leaves out references that have no hypothesis. Given a wanted `precision` or
-    `recall` of errors, each CTM is scored at the threshold that reaches it.
+    Args:
+        ctms: A list of `Transcripts` or paths of CTMs, or just one.
+        ref, data, mode, threshold: As for `score`.
+        case_sensitive: With None, case counts only if both sides use it to tell words apart.
+        precision, recall: One of them, wanted for errors. Each system is then scored at the
+            threshold that reaches it.
+        by_speaker: Whether to fill in `Score.by_speaker`.
+        segments: Whether to fill in `Score.segments`.
+        intervals: Whether to fill in `Score.intervals` and `Score.differences`.
+
+    Returns:
+        A `Score` for each, in order.
+
+    Raises:
+        InputError: As `score` does, or if no threshold reaches the precision or recall.
+
+    Example:
+        >>> plain, trained = compare([apply(transcripts, posterior=True), transcripts])
+        >>> trained.nce > plain.nce
+        True
     """
-    ctms = [ctms] if isinstance(ctms, str | Path) else list(ctms)
-    if not ctms:
-        raise InputError("CTM", "none was given", "Give at least one")
-    if mode not in ("all", "present"):
-        raise InputError("mode", f"is {mode!r}", "Give 'all' or 'present'")
-    if case_sensitive not in (None, True, False):
-        raise InputError("case_sensitive", f"is {case_sensitive!r}", "Give True, False or None")
+    hyps = [ctms] if isinstance(ctms, Hypothesis) else ctms
+    if not (isinstance(hyps, Sequence) and hyps and all(isinstance(h, Hypothesis) for h in hyps)):
+        raise wrong_argument("ctms", ctms, "at least one: Transcripts or a CTM's path")
+    check_ref(ref)
+    check_paths(data=data)
+    check_choice("mode", mode, ("all", "present"))
+    check_choice("case_sensitive", case_sensitive, (True, False, None))
+    check_threshold(threshold)
+    check_numbers(0, 1, precision=precision, recall=recall)
     if precision is not None and recall is not None:
-        raise InputError("precision", "cannot go with recall", "Give one of the two")
-    if ref is None and data is None:
-        raise InputError(ctms[0], "has no references to be scored against", "Give `ref` or `data`")
-    for name, value in ("threshold", threshold), ("precision", precision), ("recall", recall):
-        if value is not None and not 0 <= value <= 1:
-            raise InputError(f"--{name}", f"{value:g} is out of range", "Give a value from 0 to 1")
-    references = load_references(ref, DataDir(data) if data else None)
-    judgements = [
-        align_ctm(
-            read_ctm(ctm), references, present_only=mode == "present", case_sensitive=case_sensitive
-        )
-        for ctm in ctms
-    ]
+        raise InputError("`precision`", "cannot go with `recall`", "Give one of the two")
+    names = [_IN_MEMORY if isinstance(hyp, ScoredCorpus) else hyp for hyp in hyps]
+    own = [hyp.data for hyp in hyps if isinstance(hyp, ScoredCorpus) and hyp.data]
+    data_dir = DataDir(data) if data else next(iter(own), None)
+    if ref is None and data_dir is None:
+        raise InputError(names[0], "has no references to be scored against", "Give `ref` or `data`")
+
+    references = load_references(ref, data_dir)
+    alignments = [_align(h, references, data_dir, mode == "present", case_sensitive) for h in hyps]
     scores = []
-    for ctm, judged in zip(ctms, judgements, strict=True):
-        if unrated := int(np.isnan(judged.confidence).sum()):
+    for name, aligned in zip(names, alignments, strict=True):
+        if unrated := int(np.isnan(aligned.confidence).sum()):
             count = counted(unrated, "word")
-            logger.warning(f"{ctm}: {count} with no confidence, so only the words are scored")
+            logger.warning(f"{name}: {count} with no confidence, so only the words are scored")
         if precision is not None or recall is not None:
-            threshold = _threshold_for(ctm, judged, precision, recall)
-        scores.append(score_of(judged, threshold, by_speaker))
+            threshold = tally_of(aligned).threshold_for(precision, recall)
+            if math.isnan(threshold):
+                cause = "no threshold reaches that precision or recall"
+                raise InputError(name, cause, "Ask for less")
+        found = score_of(aligned, threshold, by_speaker)
         if segments:
-            words = judged.confidence, judged.is_wrong, judged.offsets
-            figures = segment_figures(
-                *words, scores[-1].substituted, threshold, judged.collapsed_wer
-            )
-            scores[-1] = replace(scores[-1], segments=figures)
-    return with_intervals(scores, judgements) if intervals else scores
+            words = aligned.confidence, aligned.is_wrong, aligned.offsets
+            metrics = segment_figures(*words, found.substituted, threshold, aligned.collapsed_wer)
+            found = replace(found, segments=metrics)
+        scores.append(found)
+    return with_intervals(scores, alignments) if intervals else scores
 
 
-def _threshold_for(
-    ctm: str | Path, judged: ScoredAlignment, precision: float | None, recall: float | None
-) -> float:
-    threshold = tally_of(judged).threshold_for(precision, recall)
-    if math.isnan(threshold):
-        raise InputError(ctm, "no threshold reaches that precision or recall", "Ask for less")
-    return threshold
+def check_ref(ref: object) -> None:
+    if not isinstance(ref, str | Path | Mapping | None):
+        raise wrong_argument("ref", ref, "a dict from id to words, or a path")
+
+
+def _align(
+    hyp: Hypothesis,
+    references: References,
+    data: DataDir | None,
+    present_only: bool,
+    case_sensitive: bool | None,
+) -> ScoredAlignment:
+    if not isinstance(hyp, ScoredCorpus):
+        ctm = read_ctm(hyp)
+    else:
+        keys = {key for batch in hyp.batches for key in batch.networks.keys}
+        if not keys:
+            raise InputError(_IN_MEMORY, "there are no utterances", "Give at least one")
+        is_by_id = isinstance(references, TextReferences) and (
+            not references.segments or not keys.isdisjoint(references.utterances)
+        )
+        ctm = _by_utterance(hyp.batches) if is_by_id else _as_written(hyp.batches, data)
+        if isinstance(references, TextReferences) and is_by_id:
+            references = replace(references, segments={})
+            # Unlike a CTM, they show an utterance that was decoded to no words.
+            if present_only and not keys.isdisjoint(references.utterances):
+                references, present_only = references.only(keys), False
+    return align_ctm(ctm, references, present_only=present_only, case_sensitive=case_sensitive)
+
+
+def _by_utterance(batches: list[Scored]) -> Ctm:
+    """Only the order of the words counts, so input with no times can be scored too."""
+    sentences = [sentence for batch in batches for sentence in batch.networks.sentences()]
+    vocabulary, word = coded(word for sentence in sentences for word in sentence)
+    rows = np.arange(len(word))
+    return Ctm(
+        _IN_MEMORY,
+        [(key, "1") for batch in batches for key in batch.networks.keys],
+        vocabulary,
+        track=owners(offsets_of([len(sentence) for sentence in sentences])),
+        start=rows.astype(float),
+        duration=np.ones(len(word)),
+        word=word,
+        # As a CTM prints them, so that writing one first changes nothing.
+        confidence=np.rint(np.concatenate([b.confidence for b in batches]) * 10_000) / 10_000,
+        line=ints(rows + 1),
+    )
+
+
+def _as_written(batches: list[Scored], data: DataDir | None) -> Ctm:
+    from kaldi_cnerr.writers.ctm import CtmWords, CtmWriter
+
+    writer, stream = CtmWriter(data), io.BytesIO()
+    for batch in batches:
+        writer.add(CtmWords.of(batch))
+    writer.write(stream)
+    return parse_ctm(stream.getvalue(), _IN_MEMORY)

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.labeller import Labeller
 from kaldi_cnerr.features.extractor import Extractor
 from kaldi_cnerr.features.family import OptionValues
 from kaldi_cnerr.features.registry import FAMILIES, families_of
 from kaldi_cnerr.model.presets import Preset, find_presets
+from kaldi_cnerr.readers.references import Ref
 from kaldi_cnerr.scoring.targets import Labelling
 
 
@@ -22,6 +25,11 @@ class TrainOptions:
     label_pairs: bool = False
     ref_filter: str | Path | None = None
     hyp_filter: str | Path | None = None
+    ref: Ref | None = None
+    """References in place of the data's `text`."""
+
+    def labeller(self, corpus: Corpus) -> Labeller:
+        return Labeller(corpus, self.labelling, self.ref_filter, self.hyp_filter, self.ref)
 
     def presets(self, patterns: list[str]) -> dict[str, Preset]:
         """The presets named, which must use every family asked for, and have all that they need."""

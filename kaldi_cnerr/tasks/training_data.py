@@ -14,11 +14,11 @@ from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_conte
 from kaldi_cnerr.core.workers import map_in_order
 from kaldi_cnerr.corpus.blocks import Block
 from kaldi_cnerr.corpus.corpus import Corpus
-from kaldi_cnerr.corpus.labeller import Hypotheses, Labeller
+from kaldi_cnerr.corpus.labeller import Hypotheses
 from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
 from kaldi_cnerr.features.extractor import Extractor
 from kaldi_cnerr.features.table import Table
-from kaldi_cnerr.kaldi.coverage import check_coverage
+from kaldi_cnerr.kaldi.coverage import check_ids
 from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
 from kaldi_cnerr.model.folds import original_of
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV
@@ -64,9 +64,10 @@ class ExampleMaker:
 
     def __init__(self, corpus: Corpus, extractor: Extractor, options: TrainOptions) -> None:
         self.corpus, self._extractor = corpus, extractor
-        self.labeller = Labeller(corpus, options.labelling, options.ref_filter, options.hyp_filter)
-        self._data = self.labeller.data
-        self._utt2uniq = {key: row.fields[-1] for key, row in self._data.table("utt2uniq").items()}
+        self.labeller = options.labeller(corpus)
+        self._references = self.labeller.references
+        utt2uniq = corpus.data.table("utt2uniq") if corpus.data else {}
+        self._utt2uniq = {key: row.fields[-1] for key, row in utt2uniq.items()}
         self._untaught = frozenset().union(*(family.untaught for family in extractor.families))
 
     def read(self) -> TrainingData:
@@ -106,14 +107,15 @@ class ExampleMaker:
         # Sorted, so that the model does not depend on how the decode was split into jobs.
         keys = examples.utterances["key"]
         by_id = np.argsort(keys)
-        examples = examples.take(by_id[[key in self._data.references for key in keys[by_id]]])
+        examples = examples.take(by_id[[key in self._references.words for key in keys[by_id]]])
         return TrainingData(examples, origins, {batch.options for batch in batches}, figures)
 
     def check(self, examples: Examples) -> None:
         """That the corpus's files belong together."""
         self.corpus.conclude()
-        if undecoded := check_coverage(self.corpus.keys, self._data):
-            count, text = counted(len(undecoded), "reference"), self._data.text_path
+        text = self._references.source
+        if undecoded := check_ids(self.corpus.keys, self._references.words, text):
+            count = counted(len(undecoded), "reference")
             logger.warning(f"{text}: left out {count} with no lattice: {abbreviate(undecoded)}")
         self._check_references(examples)
         for family in self._extractor.families:
@@ -132,7 +134,7 @@ class ExampleMaker:
             DELETION: np.where(is_target, labels.precedes_deletion, CONTEXT_ONLY),
             OOV: np.where(may_hide_unknown, labels.hides_unknown, CONTEXT_ONLY),
         }
-        keys, speakers = batch.hypotheses.keys, self._data.speakers
+        keys, speakers = batch.hypotheses.keys, self._references.speakers
         notes = {
             "key": np.array(keys, object),
             "original": np.array([original_of(key, self._utt2uniq) for key in keys], object),
@@ -153,7 +155,7 @@ class ExampleMaker:
                 f"the references are out of step with their ids: what was said in {keys[at]} "
                 f"stands under {keys[other]}, and so on for those after it"
             )
-            raise InputError(self._data.text_path, cause, "Look for a lost or extra line there")
+            raise InputError(self._references.source, cause, "Look for a lost or extra line there")
         if (targets > 0).sum() > _MOST_WRONG * (targets >= 0).sum():
             at = int(np.diff(examples.offsets).clip(0, 8).argmax())
             cause = (
@@ -162,7 +164,7 @@ class ExampleMaker:
                 f"'{' '.join(hyps[at][:12])}'"
             )
             remedy = "Make the references match words.txt in script, case, spelling and punctuation"
-            raise InputError(self._data.text_path, cause, remedy)
+            raise InputError(self._references.source, cause, remedy)
 
 
 def pool(parts: Sequence[TrainingData], name: str) -> TrainingData:

@@ -16,24 +16,23 @@ from kaldi_cnerr.writers.transcripts import sum_up
 
 
 def write_weights(corpus: Corpus, predictor: Predictor, output: str) -> None:
-    shift = corpus.reading.frame_shift or USUAL_FRAME_SHIFT
     utterances = words = 0
     with open_matrices(matrix_table(output)) as add:
         for scored in score_corpus(corpus, predictor):
-            weights = frame_weights(scored, shift)
+            weights = frame_weights(scored, corpus.reading.frame_shift)
             for key, vector in zip(scored.networks.keys, weights, strict=True):
                 add(key, vector)
             utterances, words = utterances + len(weights), words + len(scored.confidence)
     sum_up(output, utterances, words)
 
 
-def frame_weights(scored: Scored, frame_shift: float) -> list[Column]:
+def frame_weights(scored: Scored, frame_shift: float | None) -> list[Column]:
     """A word's frames have its confidence. Others have the probability that no word is missing."""
     networks = scored.networks
     if not networks.is_timed:
         cause = "the input has no times, and weights need them"
         raise InputError(f"utterance {networks.keys[0]}", cause, "Give `times`")
-    shift = networks.frame_shift or frame_shift
+    shift = networks.frame_shift or frame_shift or USUAL_FRAME_SHIFT
     edges = np.rint(np.column_stack(scored.times) / shift).astype(int)
     levels = np.column_stack((scored.confidence, 1 - scored.deletions))
     lengths = np.rint(networks.duration / shift).astype(int)

@@ -1,0 +1,64 @@
+"""Give words their confidences."""
+
+from pathlib import Path
+from typing import Any
+
+from kaldi_cnerr.api.arguments import Inputs, family_options, note_inputs, open_corpus
+from kaldi_cnerr.api.transcripts import Transcripts
+from kaldi_cnerr.core.protection import protecting
+from kaldi_cnerr.corpus.corpus import Name
+from kaldi_cnerr.corpus.reading import Reading
+from kaldi_cnerr.model.model import Model
+from kaldi_cnerr.model.predictor import Predictor
+from kaldi_cnerr.tasks.apply import score_corpus
+from kaldi_cnerr.tasks.checks import wrong_argument
+
+
+def apply(
+    inputs: Inputs,
+    *,
+    lang: Name | None = None,
+    data: Name | None = None,
+    model: Model | Name | None = None,
+    posterior: bool = False,
+    reading: Reading | None = None,
+    any_recogniser: bool = False,
+    **options: Any,
+) -> Transcripts:
+    """Give each word a confidence. All the input is held in memory.
+
+    Args:
+        inputs: A decode directory, file or rspecifier; a list of them; or `Transcripts`, whose
+            confusion networks are scored again.
+        lang: The lang or graph directory, for input whose words are numbers.
+        data: The data directory that was decoded, for its segments, speakers and audio.
+        model: A `Model` or its path. With None, the built-in model is used.
+        posterior: Whether to use the plain posterior in place of a model.
+        reading: How to read lattices.
+        any_recogniser: Whether to use the model even on input unlike its training data.
+        **options: Those of feature families, such as `second_opinion`.
+
+    Returns:
+        The `Transcripts`.
+
+    Raises:
+        InputError: If an argument or a file is wrong, or the model does not suit the input.
+
+    Example:
+        >>> apply("exp/decode_test", lang="lang", model=model)
+        Transcripts(80 utterances, ... words)
+    """
+    if not isinstance(model, Model | str | Path | None):
+        raise wrong_argument("model", model, "a Model or its path")
+    given = family_options(options, to_train=False)
+    with protecting(model.inputs if isinstance(model, Model) else ()) as read:
+        note_inputs({"model": model.path if isinstance(model, Model) else model, **given})
+        corpus = open_corpus(inputs, lang, data, reading)
+        predictor = Predictor(model, posterior, any_recogniser, given)
+        if posterior:
+            # With all their evidence, which a model will need if they become its input.
+            batches = [predictor.predict(each, {}, False) for each in corpus.networks()]
+        else:
+            batches = list(score_corpus(corpus, predictor))
+    shift = corpus.reading.frame_shift
+    return Transcripts(batches, corpus.data, frozenset(read), corpus.lang, predictor, shift)
