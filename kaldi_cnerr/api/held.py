@@ -15,7 +15,7 @@ from kaldi_cnerr.model.predictor import Predictor
 from kaldi_cnerr.readers.content import ReaderContext, ReadyNetworks
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _HeldInput(Input):
     batches: list[Scored]
 
@@ -28,7 +28,7 @@ class HeldCorpus(Corpus):
     def __init__(
         self, batches: list[Scored], lang: Lang | None, data: DataDir | None, reading: Reading
     ) -> None:
-        self.inputs = [_HeldInput("transcripts", [], None, None, batches)]
+        self.inputs = [_HeldInput("transcripts", [], None, None, batches=batches)]
         self.lang, self.data, self.reading = lang, data, reading
         self._files, self._aligners = {}, []
 

@@ -102,7 +102,7 @@ def crossval(
     """
     from kaldi_cnerr.tasks.crossval import cross_validate
 
-    patterns = list(preset) if isinstance(preset, list | tuple) and preset else [preset]
+    patterns: list[Any] = list(preset) if isinstance(preset, list | tuple) and preset else [preset]
     _check_presets(patterns)
     check_counts(2, folds=folds)
     check_threshold(threshold)
@@ -175,4 +175,4 @@ def _corpora(
     ):
         raise wrong_argument("corpus", pooled, "a list of (inputs, lang, data)")
     own = [open_corpus(inputs, lang, data, reading)] if inputs is not None or not pooled else []
-    return own + [open_corpus(*each, reading) for each in pooled]
+    return own + [open_corpus(each[0], each[1], each[2], reading) for each in pooled]

@@ -1,6 +1,6 @@
 """Scored utterances, held in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -213,7 +213,7 @@ class Transcripts(ScoredCorpus):
         if frame_features and format != "features":
             raise InputError("`frame_features`", "is for the format features", "Leave it out")
         options = {"frame_features": frame_features} if frame_features else {}
-        with self._writing(path, **options):
+        with self._writing(path, inputs=named_inputs(options)):
             if format == "sausages":
                 times = str(write_times) if write_times else None
                 convert.save_sausages(self._corpus(), str(path), times)
@@ -262,10 +262,12 @@ class Transcripts(ScoredCorpus):
             return select(self._corpus(), self._predictor(), options, str(path))
 
     @contextmanager
-    def _writing(self, path: object, is_directory: bool = False, **options: Any) -> Iterator[None]:
+    def _writing(
+        self, path: object, is_directory: bool = False, inputs: Iterable[Path] = ()
+    ) -> Iterator[None]:
         if not isinstance(path, str | Path):
             raise wrong_argument("path", path, "a path")
-        with protecting([*self.inputs, *named_inputs(options)]), together():
+        with protecting([*self.inputs, *inputs]), together():
             expect_output(path, is_directory)
             yield
 

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted
+from kaldi_cnerr.core.text import encode
 from kaldi_cnerr.kaldi.data_dir import DataDir, Segment, channel_number, read_references
 from kaldi_cnerr.kaldi.tables import Row, read_rows
 from kaldi_cnerr.readers.references import Ref, split_references
 from kaldi_cnerr.readers.stm import StmSegment, is_stm, parse_stm
-from kaldi_cnerr.scoring.sentences import BRACE_MARKS, marked_vocabulary
+from kaldi_cnerr.scoring.sentences import sclite_rules
 
 logger = logging.getLogger(__name__)
 
@@ -80,10 +81,10 @@ def _from_stm(
 def _needs_sclite(line: _Line) -> bool:
     """Whether comparing its words plainly would label a hypothesis otherwise than sclite does."""
     words = line.segment.words
-    if line.segment.is_ignored or any(BRACE_MARKS[0][0] in field for field in line.row.fields[5:]):
+    if line.segment.is_ignored or any("{" in field for field in line.row.fields[5:]):
         return True
-    rules = marked_vocabulary(words)
-    has_tags = len(rules.letters) != len("".join(words).encode(errors="surrogateescape"))
+    rules = sclite_rules(words)
+    has_tags = len(rules.letters) != len(encode("".join(words)))
     return has_tags or bool(rules.kind.any())
 
 

@@ -55,8 +55,9 @@ def register_family(family: type[Family]) -> type[Family]:
         InputError: If it is no family, or its name or one of its options is taken.
 
     Example:
-        >>> @register_family  # doctest: +SKIP
-        ... class Vowels(Family): ...
+        >>> @register_family
+        ... class Vowels(Family):
+        ...     name = "vowels"
     """
     if not (isinstance(family, type) and issubclass(family, Family)):
         raise InputError("`family`", f"is {family!r}", "Give a subclass of Family")
