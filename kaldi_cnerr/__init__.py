@@ -12,6 +12,7 @@ __all__ = [
     "Option",
     "Reading",
     "Score",
+    "Scorer",
     "Transcripts",
     "Utterance",
     "Word",

@@ -87,11 +87,11 @@ def test_methods_write_what_the_commands_write(cli, transcripts, model):
     transcripts.write_weights("ours.ark")
     transcripts.convert("ours.sau")
     transcripts.convert("ours.feats.ark", "features")
-    transcripts.select("ours.dir", max_wer=5)
+    transcripts.select("ours.dir", max_wer=20)
     cli("weights", *source, "--model", model, "-o", "its.ark")
     cli("convert", *source, "-o", "its.sau")
     cli("convert", *source, "--format=features", "-o", "its.feats.ark")
-    cli("select", *source, "--model", model, "--max-wer=5", "-o", "its.dir")
+    cli("select", *source, "--model", model, "--max-wer=20", "-o", "its.dir")
     for name in "ark", "sau", "feats.ark", "dir/text":
         assert Path(f"ours.{name}").read_bytes() == Path(f"its.{name}").read_bytes()
 

@@ -1,6 +1,7 @@
 """The documented Python names. docs/python.md introduces them."""
 
 from kaldi_cnerr.api.applying import apply
+from kaldi_cnerr.api.scorer import Scorer
 from kaldi_cnerr.api.training import crossval, extract_features, train
 from kaldi_cnerr.api.transcripts import Transcripts
 from kaldi_cnerr.core.errors import InputError
@@ -21,6 +22,7 @@ __all__ = [
     "Option",
     "Reading",
     "Score",
+    "Scorer",
     "Transcripts",
     "Utterance",
     "Word",

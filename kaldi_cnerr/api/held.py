@@ -28,9 +28,8 @@ class HeldCorpus(Corpus):
     def __init__(
         self, batches: list[Scored], lang: Lang | None, data: DataDir | None, reading: Reading
     ) -> None:
-        self.inputs = [_HeldInput("transcripts", [], None, None, batches=batches)]
-        self.lang, self.data, self.reading = lang, data, reading
-        self._files, self._aligners = {}, []
+        source = _HeldInput("transcripts", [], None, None, batches=batches)
+        super().__init__([source], lang, data, reading)
 
     def warn_of_missing(self) -> None:
         """That was said when they were read, and a slice lacks the rest by choice."""

@@ -243,8 +243,8 @@ class Transcripts(ScoredCorpus):
             InputError: If `apply` had no `data`, there is no limit, or nothing qualifies.
 
         Example:
-            >>> kept, whole = transcripts.select("data/reliable", max_wer=5)
-            >>> kept.wer < 5 < whole.wer
+            >>> kept, whole = transcripts.select("data/reliable", max_wer=20)
+            >>> kept.wer < whole.wer
             True
         """
         from kaldi_cnerr.tasks.select import SelectOptions, select

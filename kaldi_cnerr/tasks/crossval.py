@@ -90,7 +90,10 @@ def cross_validate(
                 advance(1)
 
     examples, corpus_of = join(tested), corpus_of[np.argsort(fold_of, kind="stable")]
-    groups = {part.name: np.flatnonzero(corpus_of == index) for index, part in enumerate(parts)}
+    groups: dict[str, Column] = {}
+    for index, part in enumerate(parts):
+        name = f"{part.name} ({index + 1})" if part.name in groups else part.name
+        groups[name] = np.flatnonzero(corpus_of == index)
     if len(parts) > 1:
         groups[POOLED] = np.arange(len(corpus_of))
     results: dict[str, dict[str, Score]] = {corpus: {} for corpus in groups}
