@@ -53,7 +53,7 @@ def spans(starts: Column, sizes: Column) -> Column:
 
 def kept_offsets(offsets: Ints, kept: Column) -> Ints:
     """The offsets of what remains when only the elements at these rising indices are kept."""
-    return ints(np.searchsorted(kept, offsets))
+    return ints(kept.searchsorted(offsets))
 
 
 def reduce_groups(operation: np.ufunc, values: Column, offsets: Ints, empty: float = 0) -> Column:
@@ -73,9 +73,9 @@ def group_means(values: Column, offsets: Ints) -> Floats:
 
 def group_argmax(values: Column, offsets: Ints) -> Column:
     """The index of the first greatest element of each group. No group may be empty."""
-    greatest = np.repeat(reduce_groups(np.maximum, values, offsets), sizes_of(offsets))
-    winners = np.flatnonzero(values == greatest)
-    return winners[np.searchsorted(winners, offsets[:-1])]
+    greatest = np.maximum.reduceat(values, offsets[:-1]).repeat(sizes_of(offsets))
+    winners = (values == greatest).nonzero()[0]
+    return winners[winners.searchsorted(offsets[:-1])]
 
 
 def shifted(values: Column, offsets: Ints, step: int, fill: float = 0) -> Column:
@@ -100,7 +100,7 @@ def find_sorted(known: Column, values: Column) -> Column:
     """Each value's index in a sorted column, or -1."""
     if not len(known):
         return np.full(len(values), -1)
-    index = np.minimum(np.searchsorted(known, values), len(known) - 1)
+    index = np.minimum(known.searchsorted(values), len(known) - 1)
     return np.where(known[index] == values, index, -1)
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import ints
+from kaldi_cnerr.core.columns import ints, sizes_of
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
 from kaldi_cnerr.core.networks import NULL, Vocabulary
@@ -47,7 +47,7 @@ class WordAligner:
         find_model: Callable[[], AcousticModel],
     ) -> None:
         self._source, self._first, self._lang = source, first, context.lang
-        self._pathless: set[str] = set()
+        self._without_path: set[str] = set()
         self._is_used = np.zeros(
             len(context.lang.vocabulary.spellings) if context.lang else 0, bool
         )
@@ -81,7 +81,7 @@ class WordAligner:
         is_sample = raw is self._first and len(raw.lattices.keys) <= _SAMPLE
         lattices = prune(self._sample if is_sample else _sorted(raw.lattices, raw.file), sweep)
         keys = np.array(lattices.keys, object)
-        self._pathless.update(keys[np.diff(lattices.offsets) == 0])
+        self._without_path.update(keys[sizes_of(lattices.offsets) == 0])
         nowhere = np.zeros(len(keys), bool)
         if is_timed and ids is None:
             return WordLattices(lattices, vocabulary, _MILLISECOND, ~nowhere, has_frames=False)
@@ -115,10 +115,11 @@ class WordAligner:
                 check_against_graph(self._source.directory, self._lang, words)
         if self._model and not self._stats:
             self._model.warn_of_rough_times(name)
-        if self._pathless:
+        if self._without_path:
+            count = counted(len(self._without_path), "lattice")
             logger.warning(
-                f"{name}: {counted(len(self._pathless), 'lattice')} had no complete path, and so "
-                f"no words: {abbreviate(sorted(self._pathless), 20)}"
+                f"{name}: {count} had no complete path, and so "
+                f"no words: {abbreviate(sorted(self._without_path), 20)}"
             )
 
     @cached_property

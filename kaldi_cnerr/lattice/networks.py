@@ -45,14 +45,14 @@ class WordLattices:
 
 
 def build_networks(
-    source: WordLattices, settings: DecodeOptions, with_evidence: bool
+    source: WordLattices, options: DecodeOptions, with_evidence: bool
 ) -> ConfusionNetworks:
     lattices = source.lattices
-    costs = lattices.costs(1 / settings.lmwt, 1, settings.wip)
+    costs = lattices.costs(1 / options.lmwt, 1, options.wip)
     shares, posteriors = arc_probabilities(lattices, costs)
     is_best, _ = best_paths(lattices, costs)
     bands = ints(np.where(source.is_aligned, BAND, ROUGH_BAND))
-    consensus = find_consensus(lattices, shares, is_best, bands, settings.decode_mbr)
+    consensus = find_consensus(lattices, shares, is_best, bands, options.decode_mbr)
     has_mass = consensus.posterior > _TINY
 
     def mean(values: Floats) -> Floats:
@@ -73,7 +73,7 @@ def build_networks(
         mean(lattices.begin * source.frame_shift),
         mean(lattices.end * source.frame_shift),
         frame_shift=source.frame_shift if source.has_frames else None,
-        options=settings,
+        options=options,
         transition_model=source.transition_model,
         times_are_exact=source.spans is not None or bool(source.is_aligned.all()),
     )
@@ -81,7 +81,7 @@ def build_networks(
         return networks
 
     evidence = {
-        "acoustic_cost": mean(lattices.acoustic) / settings.lmwt,
+        "acoustic_cost": mean(lattices.acoustic) / options.lmwt,
         "graph_cost": mean(lattices.graph),
         "arcs": np.bincount(consensus.credit_entry, minlength=len(has_mass)).astype(float),
     }
@@ -89,7 +89,7 @@ def build_networks(
     split = consensus.credit_mass / np.maximum(posteriors, _TINY)[consensus.credit_arc]
     nulls = consensus.entry_offsets[:-1]
     for name, (acoustic, graph) in RESCALINGS.items():
-        costs = lattices.costs(acoustic / settings.lmwt, graph, graph * settings.wip)
+        costs = lattices.costs(acoustic / options.lmwt, graph, graph * options.wip)
         mass = credited(consensus, split, arc_probabilities(lattices, costs)[1])
         mass[nulls] = np.maximum(1 - reduce_groups(np.add, mass, consensus.entry_offsets), 0)
         evidence[name] = mass
@@ -105,7 +105,7 @@ def _pronunciations(source: WordLattices, consensus: Consensus) -> Pronunciation
     offsets = offsets_of(counts)
     phones = spans(source.spans.first_phone[span], counts)
     begins = source.spans.phone_frame[phones]
-    ends = np.roll(begins, -1)
+    ends = np.append(begins[1:], begins[:1])
     ends[offsets[1:][counts > 0] - 1] = source.lattices.end[arcs[counts > 0]]
     return Pronunciations(
         source.phone_names,

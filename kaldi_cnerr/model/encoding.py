@@ -106,16 +106,18 @@ class Encoder:
         origins = floats([at for curve in self.curves for at in (curve.centre, *curve.knots)])
         return ranges.reshape(-1, 3), origins, offsets_of([curve.width for curve in self.curves])
 
+    @cached_property
+    def _first_codes(self) -> Column:
+        """A row for each choice."""
+        return UNSEEN + 1 + offsets_of([choice.width for choice in self.choices])[:-1, None]
+
     def encode(self, table: Table, words: int) -> DesignMatrix:
         table = table | (self.durations.derive(table[SOURCE]) if self.durations else {})
         features = floats([table[curve.feature] for curve in self.curves])
         values = hinged(features.reshape(len(self.curves), words), *self._curve_columns)
-        codes = np.empty((len(self.choices), words), np.intp)
-        at = UNSEEN + 1
-        for row, choice in zip(codes, self.choices, strict=True):
-            numbers = choice.numbers(table[choice.feature])
-            row[:] = np.where(numbers < 0, UNSEEN, at + numbers)
-            at += choice.width
+        numbers = np.array([each.numbers(table[each.feature]) for each in self.choices], np.intp)
+        numbers = numbers.reshape(len(self.choices), words)
+        codes = np.where(numbers < 0, UNSEEN, numbers + self._first_codes)
         return DesignMatrix(values, codes)
 
 

@@ -29,14 +29,28 @@ class CostScale:
             return None
         costs, seconds = words.T
         low, high = np.quantile(costs / seconds, [0.25, 0.75]).tolist()
-        scale = CostScale(abs(math.fsum(costs) / math.fsum(seconds)), high - low)
+        scale = CostScale(_size(words), high - low)
         return scale if scale.size > 0 and scale.spread > 0 else None
+
+    def has_size_of(self, words: Floats) -> bool:
+        """A quick test that spares most input the finding of its spread."""
+        limit = _limit(len(words))
+        return len(words) > 0 and 1 / limit <= _size(words) / self.size <= limit
 
     def is_unlike(self, trained: "CostScale", words: int) -> bool:
         """Scaling moves both figures. Few words vary more, and so must differ more."""
         ratios = self.size / trained.size, self.spread / trained.spread
-        limit = next(times for fewest, times in _LIMITS if words >= fewest)
+        limit = _limit(words)
         return min(ratios) > limit or max(ratios) < 1 / limit
+
+
+def _size(words: Floats) -> float:
+    costs, seconds = words.T.tolist()
+    return abs(math.fsum(costs) / math.fsum(seconds))
+
+
+def _limit(words: int) -> float:
+    return next(times for fewest, times in _LIMITS if words >= fewest)
 
 
 @dataclass(frozen=True)

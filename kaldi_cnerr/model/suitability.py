@@ -50,10 +50,12 @@ class RecogniserCheck(InputCheck):
     def conclude(self) -> None:
         for origin, batches in self._costs.items():
             costs = np.concatenate(batches)
-            found = CostScale.of(costs)
             alike = [each.cost_scale for each in self.origins if not each.difference(origin)]
             known = [scale for scale in alike if scale]
-            if found and known == alike and all(found.is_unlike(s, len(costs)) for s in known):
+            if known != alike or any(scale.has_size_of(costs) for scale in known):
+                continue
+            found = CostScale.of(costs)
+            if found and all(found.is_unlike(scale, len(costs)) for scale in known):
                 times = found.size / known[0].size
                 raise self._refusal(f"other acoustic costs: these are {times:.2g} times their size")
 
