@@ -4,8 +4,10 @@ import json
 import re
 from typing import Any
 
+from kaldi_cnerr.api.arguments import note_inputs
 from kaldi_cnerr.api.transcripts import Transcripts
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.protection import protecting
 from kaldi_cnerr.core.text import encode
 from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.corpus import Corpus, Name, as_lang
@@ -66,9 +68,13 @@ class Scorer:
         **options: Any,
     ) -> None:
         self._reading = Reading(lmwt, wip, beam, decode_mbr, frame_shift, mdl)
-        self._predictor = Predictor(model, posterior, any_recogniser, options)
-        self._lang = as_lang(lang)
-        self._acoustic_model = AcousticModel(self._lang, self._reading)
+        with protecting(model.inputs if isinstance(model, Model) else ()) as read:
+            path = model.path if isinstance(model, Model) else model
+            note_inputs({"model": path, "lang": lang, "mdl": mdl, **options})
+            self._predictor = Predictor(model, posterior, any_recogniser, options)
+            self._lang = as_lang(lang)
+            self._acoustic_model = AcousticModel(self._lang, self._reading)
+        self._inputs = frozenset(read)
         # Options that contradict the model's are refused now, and not by the first call.
         resolve(_in_memory(b"", None), self._reading, self._predictor.bound, None)
 
@@ -92,7 +98,8 @@ class Scorer:
             raise InputError("`id`", f"is {id!r}", "Give a string with no spaces")
         source = _in_memory(_as_bytes(content), id)
         corpus = Corpus([source], self._lang, None, self._reading, self._acoustic_model)
-        return Transcripts(list(score_corpus(corpus, self._predictor)), None)
+        batches, shift = list(score_corpus(corpus, self._predictor)), self._reading.frame_shift
+        return Transcripts(batches, None, self._inputs, self._lang, self._predictor, shift)
 
     def __repr__(self) -> str:
         return f"<Scorer with {self._predictor.name}>"

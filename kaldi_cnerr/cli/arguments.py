@@ -80,6 +80,7 @@ def add_predictor(parser: ArgumentParser) -> None:
 
 def add_training(parser: ArgumentParser) -> None:
     register_installed()
+    parser.add_argument("--ref", metavar="FILE", help="a Kaldi text or an STM (else --data's text)")
     _add_family_options(parser.add_argument_group("more to learn from"), to_train=True)
     group = parser.add_argument_group("how to learn")
     group.add_argument("--min-count", type=int, metavar="N", help="before a word gets weights (2)")
@@ -153,6 +154,7 @@ def predictor_of(arguments: Namespace) -> Predictor:
 def train_options_of(arguments: Namespace) -> TrainOptions:
     return TrainOptions(
         family_options(arguments, to_train=True),
+        ref=arguments.ref,
         min_count=arguments.min_count,
         labelling=arguments.labelling,
         label_pairs=arguments.label_pairs,

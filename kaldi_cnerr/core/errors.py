@@ -8,6 +8,10 @@ class InputError(Exception):
     """Something is wrong with a file or an option, and the user can mend it.
 
     A message names an option in backticks, as Python spells it. The command line shows its flag.
+
+    Example:
+        >>> print(InputError("data/text", "is empty", "Write it again"))
+        data/text: is empty. Write it again.
     """
 
     def __init__(self, file: object, cause: str, remedy: str, place: str = "") -> None:

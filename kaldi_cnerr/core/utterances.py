@@ -15,6 +15,13 @@ LEAST_RIVAL = 0.001
 
 @dataclass(frozen=True, slots=True)
 class Word:
+    """A word of a transcript. Its `confidence` is the probability that it is right.
+
+    Example:
+        >>> 0 < transcripts[0].words[0].confidence < 1
+        True
+    """
+
     text: str
     start: float
     """Seconds into the utterance, or NaN if the input has no times."""
@@ -29,7 +36,14 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class ErrorSegment:
-    """A run of words whose confidence is below the threshold: `words[first:stop]`."""
+    """A run of words whose confidence is below the threshold: `words[first:stop]`.
+
+    Example:
+        >>> utterance = next(each for each in transcripts if each.segments)
+        >>> segment = utterance.segments[0]
+        >>> all(word.confidence < 0.5 for word in utterance.words[segment.first : segment.stop])
+        True
+    """
 
     first: int
     stop: int
@@ -50,8 +64,15 @@ class Segmentation:
     """The first and stop of each run of wrong words."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Utterance:
+    """One utterance of `Transcripts`, with its words and error segments.
+
+    Example:
+        >>> transcripts[0]
+        Utterance(id='...', words=..., confidence=...)
+    """
+
     id: str
     duration: float
     words: list[Word]
@@ -66,6 +87,10 @@ class Utterance:
     """Wrong and missing words. None if the confidences only rank, as the built-in model's do."""
     expected_wer: float | None
     """In percent, or None likewise."""
+
+    def __repr__(self) -> str:
+        words = len(self.words)
+        return f"Utterance(id={self.id!r}, words={words}, confidence={self.confidence:.3f})"
 
 
 def utterances(scored: Scored, threshold: float = 0.5, nbest: int = 0) -> Iterator[Utterance]:

@@ -13,7 +13,7 @@ from kaldi_cnerr.core.protection import note_input
 from kaldi_cnerr.corpus.batching import in_blocks
 from kaldi_cnerr.kaldi.decode_dir import find_archives, find_model
 from kaldi_cnerr.kaldi.specifiers import Rspecifier, parse_rspecifier
-from kaldi_cnerr.kaldi.streams import Unreadable, _unzipped, note_kaldi_input, open_file, open_kaldi
+from kaldi_cnerr.kaldi.streams import Unreadable, note_kaldi_input, open_file, open_kaldi, unzipped
 from kaldi_cnerr.readers.content import RawLattices, ReaderContext, ReadyNetworks
 from kaldi_cnerr.readers.formats import Content, read_content
 from kaldi_cnerr.readers.kaldi_script import read_script
@@ -77,7 +77,7 @@ class Input:
 
     def _open(self, file: str) -> AbstractContextManager[BinaryIO]:
         if self.content is not None:
-            return _unzipped(BufferedReader(BytesIO(self.content)), file)
+            return unzipped(BufferedReader(BytesIO(self.content)), file)
         return open_kaldi(file) if self.rspecifier else open_file(file)
 
 

@@ -21,7 +21,25 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read lattices. What is left out comes from the model or the decode directory."""
+    """How to read lattices. What is left out comes from the model or the decode directory.
+
+    Args:
+        lmwt: The LM weight.
+        wip: The word insertion penalty.
+        beam: The beam to which lattices are pruned.
+        decode_mbr: False for the best path's words, in place of the consensus.
+        frame_shift: Seconds per lattice frame.
+        mdl: The acoustic model, if it is not beside the decode directory.
+        times: The times that go with Kaldi sausages.
+        jobs: How many cores to use.
+
+    Raises:
+        InputError: If a value is out of range.
+
+    Example:
+        >>> Reading(lmwt=12, jobs=4).lmwt
+        12
+    """
 
     lmwt: float | None = None
     wip: float | None = None

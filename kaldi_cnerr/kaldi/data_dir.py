@@ -107,7 +107,7 @@ def _side(row: Row) -> int:
     return int(row.fields[4])
 
 
-def place(key: str, data: DataDir | None, track: tuple[str, str] | None = None) -> Segment:
+def segment_of(key: str, data: DataDir | None, track: tuple[str, str] | None = None) -> Segment:
     """With no `segments` file, an utterance is a recording, on channel 1 or on its own track."""
     if data is None or not data.segments:
         return Segment(*(track or (key, "1")), 0.0, None, key)

@@ -36,21 +36,23 @@ def check_special_words(directory: Path, spellings: list[str]) -> None:
 class SpelledLexicon:
     """`align_lexicon.txt`, which spells out `align_lexicon.int` line for line."""
 
-    def __init__(self, path: Path, words: Ints, sizes: Ints) -> None:
+    def __init__(self, path: Path, words: Ints, sizes: Ints, vocabulary_size: int) -> None:
         """Each numbered line has a word, and a number of fields."""
         self._path, self._words, self._sizes = path, words, sizes
         self._text = read_text(path).rstrip() + b"\n"
         self._ends = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord("\n"))
+        self._starts = np.r_[0, self._ends + 1]
+        self._line_of = np.full(vocabulary_size, -1)
+        self._line_of[words] = np.arange(len(words))
 
     def confirms(self, words: Column, spellings: list[str]) -> bool:
         """False if the files no longer match line for line. A contradiction raises."""
         if len(self._ends) != len(self._words):
             return False
-        line_of = np.full(len(spellings), -1)
-        line_of[self._words] = np.arange(len(self._words))
+        line_of = self._line_of
         words = words[(words > 0) & (line_of[words] >= 0)]
         lines = line_of[words]
-        starts, ends = np.r_[0, self._ends + 1][lines].tolist(), self._ends[lines].tolist()
+        starts, ends = self._starts[lines].tolist(), self._ends[lines].tolist()
         rows = [split(self._text[start:end]) for start, end in zip(starts, ends, strict=True)]
         if list(map(len, rows)) != self._sizes[lines].tolist():
             return False

@@ -146,7 +146,7 @@ def _read_lexicon(
     )
     if not len(word) or not (spelled := listing.with_suffix(".txt")).exists():
         return lexicon, None
-    return lexicon, SpelledLexicon(spelled, values[rows[:-1]], np.diff(rows))
+    return lexicon, SpelledLexicon(spelled, values[rows[:-1]], np.diff(rows), word_count)
 
 
 def _read_places(path: Path) -> dict[int, Place]:

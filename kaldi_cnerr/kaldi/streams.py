@@ -32,7 +32,7 @@ def open_file(path: str | Path) -> Iterator[BinaryIO]:
         file = nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")  # noqa: SIM115
     except OSError as fault:
         raise Unreadable(path, f"cannot be read: {fault.strerror}", "Check the path") from None
-    with file as stream, _unzipped(cast(BufferedReader, stream), path) as plain:
+    with file as stream, unzipped(cast(BufferedReader, stream), path) as plain:
         yield plain
 
 
@@ -53,7 +53,7 @@ def open_pipe(command: str) -> Iterator[BinaryIO]:
                 raise Unreadable(f"'{command} |'", cause, "Run it alone to see why") from None
 
     try:
-        with _unzipped(cast(BufferedReader, process.stdout), command) as stream:
+        with unzipped(cast(BufferedReader, process.stdout), command) as stream:
             yield stream
         check(None)
     except InputError:
@@ -94,7 +94,7 @@ def note_kaldi_input(name: str) -> None:
 
 
 @contextmanager
-def _unzipped(stream: BufferedReader, name: str | Path) -> Iterator[BinaryIO]:
+def unzipped(stream: BufferedReader, name: str | Path) -> Iterator[BinaryIO]:
     if not stream.peek(2).startswith(_GZIP_MAGIC):
         yield stream
         return

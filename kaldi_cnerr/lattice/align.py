@@ -36,8 +36,9 @@ def _without_silence_labels(lattices: Lattices, starts: PhoneStarts, lexicon: Le
     is_labelled = lattices.word != NULL
     opens_with_phone = (phones > 0) & (starts.frame[first] == lattices.begin)
     is_silence = (phones == 1) & lexicon.is_silence[starts.phone[first]]
-    is_speech = (np.diff(lexicon.word_offsets) > 0) & ~lexicon.is_filler
-    is_unit = np.where(is_silence, ~(is_labelled & is_speech[lattices.word]), is_labelled)
+    is_listed = lexicon.word_offsets[lattices.word + 1] > lexicon.word_offsets[lattices.word]
+    is_speech = is_listed & ~lexicon.is_filler[lattices.word]
+    is_unit = np.where(is_silence, ~(is_labelled & is_speech), is_labelled)
     is_whole = (opens_with_phone & is_unit) | ((lattices.frames == 0) & ~is_labelled)
     was_aligned = reduce_groups(np.logical_and, is_whole, lattices.offsets)
     if not was_aligned.any():

@@ -55,9 +55,9 @@ class Consensus:
     posterior: Floats
     main_arc: Ints
     """Per entry: the arc that gave it most. -1 for the null arc."""
-    credit_arc: Ints
-    credit_entry: Ints
-    credit_mass: Floats
+    occupancy_arc: Ints
+    occupancy_entry: Ints
+    occupancy_mass: Floats
 
 
 def find_consensus(
@@ -99,10 +99,10 @@ def find_consensus(
     )
 
 
-def credited(consensus: Consensus, weights: Floats, arc_values: Floats) -> Floats:
+def occupancy_sums(consensus: Consensus, weights: Floats, arc_values: Floats) -> Floats:
     """Per entry: the sum over its occupancies of each one's weight times its arc's value."""
-    arc: IntView = consensus.credit_arc
-    entry: IntView = consensus.credit_entry
+    arc: IntView = consensus.occupancy_arc
+    entry: IntView = consensus.occupancy_entry
     weight: FloatView = weights
     value: FloatView = arc_values
     total: FloatView = np.zeros(len(consensus.word))

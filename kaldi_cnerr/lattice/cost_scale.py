@@ -17,6 +17,8 @@ def is_scaled_already(lattices: Lattices) -> bool:
     Rival paths usually differ about eight times as much in acoustic cost as in graph cost. They
     differ about equally in chain lattices written without `--post-decode-acwt 10`.
     """
+    if len(lattices.keys) < _ENOUGH_LATTICES and len(lattices.word) < _ENOUGH_ARCS:
+        return False
     acoustic, graph = (
         group_means(best_paths(lattices, costs)[1], lattices.offsets)
         for costs in (lattices.acoustic, lattices.graph)

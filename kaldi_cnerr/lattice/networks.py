@@ -8,7 +8,7 @@ from kaldi_cnerr.core.columns import Flags, Floats, ints, offsets_of, reduce_gro
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.networks import ConfusionNetworks, Pronunciations, Vocabulary
 from kaldi_cnerr.lattice.arrays import Lattices
-from kaldi_cnerr.lattice.consensus import Consensus, credited, find_consensus
+from kaldi_cnerr.lattice.consensus import Consensus, find_consensus, occupancy_sums
 from kaldi_cnerr.lattice.paths import arc_probabilities, best_paths
 from kaldi_cnerr.lattice.word_alignment import WordSpans
 
@@ -57,7 +57,7 @@ def build_networks(
 
     def mean(values: Floats) -> Floats:
         """Per entry, the average over its arcs."""
-        total = credited(consensus, consensus.credit_mass, values)
+        total = occupancy_sums(consensus, consensus.occupancy_mass, values)
         fallback = values[consensus.main_arc] if len(values) else total
         return np.divide(total, consensus.posterior, out=fallback, where=has_mass)
 
@@ -83,14 +83,14 @@ def build_networks(
     evidence = {
         "acoustic_cost": mean(lattices.acoustic) / options.lmwt,
         "graph_cost": mean(lattices.graph),
-        "arcs": np.bincount(consensus.credit_entry, minlength=len(has_mass)).astype(float),
+        "arcs": np.bincount(consensus.occupancy_entry, minlength=len(has_mass)).astype(float),
     }
     # An arc's slots hardly change with the scales, so its new posterior is split as the old was.
-    split = consensus.credit_mass / np.maximum(posteriors, _TINY)[consensus.credit_arc]
+    split = consensus.occupancy_mass / np.maximum(posteriors, _TINY)[consensus.occupancy_arc]
     nulls = consensus.entry_offsets[:-1]
     for name, (acoustic, graph) in RESCALINGS.items():
         costs = lattices.costs(acoustic / options.lmwt, graph, graph * options.wip)
-        mass = credited(consensus, split, arc_probabilities(lattices, costs)[1])
+        mass = occupancy_sums(consensus, split, arc_probabilities(lattices, costs)[1])
         mass[nulls] = np.maximum(1 - reduce_groups(np.add, mass, consensus.entry_offsets), 0)
         evidence[name] = mass
     return replace(networks, evidence=evidence, pronunciations=_pronunciations(source, consensus))

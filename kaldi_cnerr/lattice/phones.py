@@ -66,8 +66,8 @@ def find_phone_starts(
     is_open: FlagView = np.zeros(model.phone.max() + 1, np.uint8)
     goes_on: FlagView = np.zeros_like(is_open)
     if len(places):
-        is_open = np.isin(places, (Place.BEGIN, Place.INTERNAL)).view(np.uint8)
-        goes_on = np.isin(places, (Place.INTERNAL, Place.END)).view(np.uint8)
+        is_open = ((places == Place.BEGIN.value) | (places == Place.INTERNAL.value)).view(np.uint8)
+        goes_on = ((places == Place.INTERNAL.value) | (places == Place.END.value)).view(np.uint8)
     follows_splice: FlagView = np.zeros(len(source), np.uint8)
     start_offsets: IntView = np.zeros(len(source) + 1, np.int32)
     start_phone: IntView = np.empty(len(ids) + 1, np.int32)

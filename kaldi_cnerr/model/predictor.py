@@ -43,7 +43,7 @@ class Predictor:
         elif isinstance(model, Model):
             self.models, self.name = [model], "the model"
         else:
-            self.models, self.name = [load_model(model)], f"the model {model}"
+            self.models, self.name = [load_model(model)], f"the model '{model}'"
         self.extractor = Extractor.for_scoring(
             {family for each in self.models for family in each.families},
             self.models[0].saved if self.models else {},

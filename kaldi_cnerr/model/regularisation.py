@@ -27,7 +27,7 @@ _FIRST_RUNG = 4
 
 
 @dataclass(frozen=True)
-class Task:
+class HeadOptions:
     head: str
     is_chain: bool = True
     label_pairs: bool = False
@@ -50,7 +50,7 @@ class Fit:
         return Tally.of(1 - self.probability, self.truth)
 
 
-def fit_crf(encoder: Encoder, examples: Examples, task: Task) -> Fit:
+def fit_crf(encoder: Encoder, examples: Examples, task: HeadOptions) -> Fit:
     utterances = np.flatnonzero(np.diff(examples.offsets))
     count = min(math.ceil(len(examples) / SHARD_WORDS), len(utterances))
     task = replace(task, shards=count)
@@ -69,7 +69,7 @@ def fit_crf(encoder: Encoder, examples: Examples, task: Task) -> Fit:
 
 
 def _fit_shard(
-    encoder: Encoder, examples: Examples, task: Task, fold_count: int, advance: Advance
+    encoder: Encoder, examples: Examples, task: HeadOptions, fold_count: int, advance: Advance
 ) -> Fit:
     offsets, targets = examples.offsets, examples.targets[task.head]
     folds, design = _folds(examples, fold_count), encoder.encode(examples.table, len(examples))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, offsets_of
-from kaldi_cnerr.report.shortlist import Marked
+from kaldi_cnerr.report.shortlist import Labelled
 from kaldi_cnerr.scoring.metrics import Tally, ratio
 
 STEPS = 100
@@ -36,7 +36,7 @@ class Group:
     """By the name of the score."""
 
 
-class Figures:
+class Metrics:
     def __init__(self, speakers: Mapping[str, str], has_model: bool) -> None:
         self.utterances = self.words = self.referenced = 0
         self.expected_errors = 0.0
@@ -49,7 +49,7 @@ class Figures:
         self._ref_words: Counter[str] = Counter()
         self._labelled = [np.zeros(0, _LABELLED)]
 
-    def add(self, batch: Marked) -> None:
+    def add(self, batch: Labelled) -> None:
         networks, confidence, labels = batch.scored.networks, batch.scored.confidence, batch.truth
         self.utterances += len(networks.keys)
         self.words += len(confidence)

@@ -14,7 +14,7 @@ from kaldi_cnerr.core.errors import counted
 from kaldi_cnerr.core.text import legible
 from kaldi_cnerr.core.utterances import Word, utterances
 from kaldi_cnerr.kaldi.data_dir import DataDir
-from kaldi_cnerr.report.metrics import STEPS, Figures, first_step
+from kaldi_cnerr.report.metrics import STEPS, Metrics, first_step
 from kaldi_cnerr.report.plots import PLOTS
 from kaldi_cnerr.report.shortlist import EXTRA_WORDS, Entry
 from kaldi_cnerr.report.sound import Sound
@@ -36,7 +36,7 @@ class Heading:
 def format_page(
     heading: Heading,
     entries: list[Entry],
-    figures: Figures,
+    figures: Metrics,
     sound: Sound,
     data: DataDir | None,
     threshold: float,

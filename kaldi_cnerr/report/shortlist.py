@@ -16,7 +16,7 @@ EXTRA_WORDS = 5
 
 
 @dataclass(frozen=True)
-class Marked:
+class Labelled:
     """A batch, with the truth if there are references."""
 
     scored: Scored
@@ -49,7 +49,7 @@ class Shortlist:
         self._floor = -np.inf
         self._words = self._seen = 0
 
-    def add(self, batch: Marked) -> None:
+    def add(self, batch: Labelled) -> None:
         doubts = _doubts(batch.scored)
         for index in np.argsort(-doubts, kind="stable").tolist():
             if doubts[index] <= self._floor:
@@ -74,7 +74,7 @@ def _doubts(scored: Scored) -> Column:
     return np.where(words > 0, errors, 0) / (words + EXTRA_WORDS)
 
 
-def _entry(batch: Marked, index: int, doubt: float) -> Entry:
+def _entry(batch: Labelled, index: int, doubt: float) -> Entry:
     scored, truth = batch.scored, batch.truth
     words = np.arange(*scored.networks.word_offsets[index : index + 2])
     confidence = scored.confidence[words]

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from kaldi_cnerr.kaldi.audio import Clip, NoAudio, Recordings
-from kaldi_cnerr.kaldi.data_dir import DataDir, place
+from kaldi_cnerr.kaldi.data_dir import DataDir, segment_of
 from kaldi_cnerr.report.shortlist import Entry
 
 
@@ -23,7 +23,7 @@ class Sound:
     def add(self, entry: Entry) -> None:
         if not self._recordings:
             return
-        segment = place(entry.key, self._data, entry.scored.networks.tracks.get(entry.key))
+        segment = segment_of(entry.key, self._data, entry.scored.networks.tracks.get(entry.key))
         try:
             clip, start = self._recordings.find(segment)
             end = None if segment.end is None else start + segment.end - segment.start

@@ -21,7 +21,7 @@ class OperatingPoint:
 
 
 @dataclass(frozen=True)
-class SegmentFigures:
+class SpanMetrics:
     error_length: float
     """The mean number of words in a run of wrong ones."""
     fertility: float
@@ -31,14 +31,14 @@ class SegmentFigures:
     curve: list[OperatingPoint]
 
 
-def segment_figures(
+def span_metrics(
     confidence: Floats,
     is_wrong: Flags,
     offsets: Ints,
     substituted: int,
     threshold: float,
     collapsed_wer: Callable[[Flags], float],
-) -> SegmentFigures:
+) -> SpanMetrics:
     tally, curve = Tally.of(confidence, is_wrong), []
     if not np.isnan(confidence).any():
         for level in sorted({*CURVE_THRESHOLDS, threshold}):
@@ -47,6 +47,4 @@ def segment_figures(
             wer = collapsed_wer(confidence < level)
             curve.append(OperatingPoint(level, false_alarms, misses, wer))
     length = ratio(is_wrong.sum(), len(runs(is_wrong, offsets)[0]))
-    return SegmentFigures(
-        length, ratio(is_wrong.sum(), substituted), collapsed_wer(is_wrong), curve
-    )
+    return SpanMetrics(length, ratio(is_wrong.sum(), substituted), collapsed_wer(is_wrong), curve)

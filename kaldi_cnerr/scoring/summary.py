@@ -9,7 +9,7 @@ from kaldi_cnerr.core.columns import Column, Flags
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.scoring.metrics import Tally, ratio, wer
 from kaldi_cnerr.scoring.scored_alignment import ScoredAlignment
-from kaldi_cnerr.scoring.span_metrics import SegmentFigures
+from kaldi_cnerr.scoring.span_metrics import SpanMetrics
 
 RESAMPLES = 1000
 _RESAMPLED = ("wer", "nce", "cer", "ap_err")
@@ -74,7 +74,7 @@ class Score:
     ap_err: float
     eer: float
     ece: float
-    segments: SegmentFigures | None = field(default=None, repr=False)
+    segments: SpanMetrics | None = field(default=None, repr=False)
     by_speaker: dict[str, "Score"] = field(default_factory=dict, repr=False)
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
     """95% intervals, from resampling the speakers."""

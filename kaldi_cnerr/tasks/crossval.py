@@ -19,7 +19,7 @@ from kaldi_cnerr.model.model import ERROR
 from kaldi_cnerr.model.presets import Preset
 from kaldi_cnerr.scoring.labels import label
 from kaldi_cnerr.scoring.metrics import Tally, wer
-from kaldi_cnerr.scoring.span_metrics import segment_figures
+from kaldi_cnerr.scoring.span_metrics import span_metrics
 from kaldi_cnerr.scoring.summary import (
     POOLED,
     CrossValidation,
@@ -136,7 +136,7 @@ def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:
     plain, tally = counts(np.zeros(len(is_wrong), bool)), Tally.of(confidence, is_wrong)
     words = right_and_wrong(is_wrong)
     score = summarise(Sums(plain, tally, words, baseline=words), threshold)
-    segments = segment_figures(
+    segments = span_metrics(
         confidence,
         is_wrong,
         offsets,

@@ -14,8 +14,8 @@ from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.labeller import Labeller
 from kaldi_cnerr.model.predictor import Predictor
-from kaldi_cnerr.report.metrics import Figures
-from kaldi_cnerr.report.shortlist import Marked, Shortlist
+from kaldi_cnerr.report.metrics import Metrics
+from kaldi_cnerr.report.shortlist import Labelled, Shortlist
 from kaldi_cnerr.report.sound import Sound
 from kaldi_cnerr.tasks.apply import score_corpus
 from kaldi_cnerr.writers.transcripts import sum_up
@@ -47,7 +47,7 @@ def write_report(
 
     data = corpus.data
     labeller = Labeller(corpus) if data and data.text_path.exists() else None
-    metrics = Figures(data.speakers if data else {}, has_model=bool(predictor.models))
+    metrics = Metrics(data.speakers if data else {}, has_model=bool(predictor.models))
     shortlist, sound = Shortlist(limits.utterances, limits.words), Sound(data, limits.audio_mb)
     calibrated = True
     with open_output(output) as stream:
@@ -76,10 +76,10 @@ def write_report(
     sum_up(output, metrics.utterances, metrics.words, shown)
 
 
-def _marked(scored: Scored, labeller: Labeller | None) -> Marked:
+def _marked(scored: Scored, labeller: Labeller | None) -> Labelled:
     references = labeller.references.words if labeller else {}
     has_reference = np.array([key in references for key in scored.networks.keys], bool)
-    return Marked(scored, labeller.label(scored.networks)[0] if labeller else None, has_reference)
+    return Labelled(scored, labeller.label(scored.networks)[0] if labeller else None, has_reference)
 
 
 def _title(corpus: Corpus) -> str:

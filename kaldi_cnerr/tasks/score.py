@@ -19,7 +19,7 @@ from kaldi_cnerr.readers.ctm import parse_ctm, read_ctm
 from kaldi_cnerr.readers.references import Ref, load_references
 from kaldi_cnerr.scoring.references import References, TextReferences
 from kaldi_cnerr.scoring.scored_alignment import ScoredAlignment, align_ctm
-from kaldi_cnerr.scoring.span_metrics import segment_figures
+from kaldi_cnerr.scoring.span_metrics import span_metrics
 from kaldi_cnerr.scoring.summary import Score, score_of, tally_of, with_intervals
 from kaldi_cnerr.tasks.checks import (
     check_choice,
@@ -146,7 +146,7 @@ def compare(
         found = score_of(aligned, threshold, by_speaker)
         if segments:
             words = aligned.confidence, aligned.is_wrong, aligned.offsets
-            metrics = segment_figures(*words, found.substituted, threshold, aligned.collapsed_wer)
+            metrics = span_metrics(*words, found.substituted, threshold, aligned.collapsed_wer)
             found = replace(found, segments=metrics)
         scores.append(found)
     return with_intervals(scores, alignments) if intervals else scores

@@ -14,7 +14,7 @@ from kaldi_cnerr.model.encoding import Encoder, fit_encoder
 from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
 from kaldi_cnerr.model.presets import Preset, find_presets
-from kaldi_cnerr.model.regularisation import Fit, Task, fit_crf
+from kaldi_cnerr.model.regularisation import Fit, HeadOptions, fit_crf
 from kaldi_cnerr.scoring.metrics import Tally
 from kaldi_cnerr.tasks.train_options import TrainOptions
 from kaldi_cnerr.tasks.training_data import IS_FILLER, ExampleMaker, pool
@@ -68,7 +68,7 @@ def fit_model(
     for head, c2 in (DELETION, fit.c2), (OOV, 2 * fit.c2):
         if not is_teachable(examples, head):
             continue
-        fits[head] = fit_crf(encoder, examples, Task(head, is_chain=False, c2=c2))
+        fits[head] = fit_crf(encoder, examples, HeadOptions(head, is_chain=False, c2=c2))
         heads[head] = fits[head].crf
         if fits[head].tally.nce() < 0:  # On held-out speakers a constant did better.
             heads[head] = heads[head].constant(examples.targets[head])
@@ -98,7 +98,7 @@ def fit_error_head(
     encoder = fit_encoder(preset.templates, examples.table, targets > 0)
     if not encoder.terms:
         raise InputError(source, "gives none of the preset's features", "Use another `preset`")
-    task = Task(ERROR, preset.is_chain, label_pairs and preset.is_chain)
+    task = HeadOptions(ERROR, preset.is_chain, label_pairs and preset.is_chain)
     return encoder, fit_crf(encoder, examples, task)
 
 
@@ -124,7 +124,7 @@ def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[s
     posterior_only = find_presets("posterior")["posterior"].templates
     plain = fit_encoder(posterior_only, examples.table, targets[ERROR] > 0)
     if plain.terms:
-        calibrated = fit_crf(plain, examples, Task(ERROR, is_chain=False, c2=1))
+        calibrated = fit_crf(plain, examples, HeadOptions(ERROR, is_chain=False, c2=1))
         facts["posterior_nce"] = round(calibrated.tally.nce(), 4)
     gaps, null_mass = fits.get(DELETION), examples.table.get("slot.stray_after")
     if gaps and null_mass is not None:

@@ -22,7 +22,7 @@ from kaldi_cnerr.core.columns import (
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.text import encode
-from kaldi_cnerr.kaldi.data_dir import DataDir, place
+from kaldi_cnerr.kaldi.data_dir import DataDir, segment_of
 from kaldi_cnerr.writers.ctm_lines import format_lines
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class CtmWriter:
         self.utterances = self.words = 0
 
     def add(self, batch: CtmWords) -> None:
-        segments = [place(key, self._data, batch.tracks.get(key)) for key in batch.keys]
+        segments = [segment_of(key, self._data, batch.tracks.get(key)) for key in batch.keys]
         track = [self._tracks.setdefault((s.file, s.channel), len(self._tracks)) for s in segments]
         origin = np.array([round(s.start * 1000) for s in segments], np.int64)[batch.utterance]
         if batch.spellings is not self._latest:

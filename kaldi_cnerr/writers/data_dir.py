@@ -9,7 +9,7 @@ from pathlib import Path
 from kaldi_cnerr.core.errors import InputError, abbreviate
 from kaldi_cnerr.core.output import open_directory
 from kaldi_cnerr.core.text import decode, encode
-from kaldi_cnerr.kaldi.data_dir import DataDir, place
+from kaldi_cnerr.kaldi.data_dir import DataDir, segment_of
 from kaldi_cnerr.kaldi.tables import keyed, parse_rows, read_text
 from kaldi_cnerr.writers.checksums import CHECKSUMS, changed_files, record_checksums
 from kaldi_cnerr.writers.utterance_ids import made_unique, sortable_by_speaker
@@ -120,7 +120,7 @@ def _named(pieces: list[Piece], source: DataDir) -> dict[str, Piece]:
 def _recordings(named: dict[str, Piece], source: DataDir, are_runs: bool) -> KeyedLines:
     """The source's id for each recording of the selection."""
     if are_runs or source.segments:
-        recordings = (place(piece.key, source).recording for piece in named.values())
+        recordings = (segment_of(piece.key, source).recording for piece in named.values())
         return {recording: recording for recording in recordings}
     return {name: piece.key for name, piece in named.items()}
 
@@ -156,7 +156,7 @@ def _utterance_tables(
 def _segments_of_runs(named: dict[str, Piece], source: DataDir) -> KeyedLines:
     rows, segments = source.table("segments"), {}
     for name, run in named.items():
-        utterance = place(run.key, source)
+        utterance = segment_of(run.key, source)
         start = utterance.start + (run.start or 0)
         channel = rows[run.key].fields[4:] if rows else []
         times = f"{start:.3f}", f"{start + run.seconds:.3f}"

@@ -8,7 +8,7 @@ from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.text import encode
 from kaldi_cnerr.core.utterances import Utterance, utterances
-from kaldi_cnerr.kaldi.data_dir import DataDir, Segment, place
+from kaldi_cnerr.kaldi.data_dir import DataDir, Segment, segment_of
 
 
 def format_jsonl(
@@ -16,7 +16,7 @@ def format_jsonl(
 ) -> bytes:
     networks = scored.networks
     records = [
-        _record(each, place(each.id, data, networks.tracks.get(each.id)))
+        _record(each, segment_of(each.id, data, networks.tracks.get(each.id)))
         for each in utterances(scored, threshold, nbest)
     ]
     if with_slots:
