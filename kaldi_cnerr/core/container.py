@@ -20,7 +20,7 @@ from kaldi_cnerr.core.errors import FormatError
 HEADER_BYTES = 64
 _HEADER = re.compile(rb"(\S+) (\d+) (\d+) (\d+) *\n")
 _MAX_STREAMED_BYTES = 1 << 30
-_DTYPES = ("<f8", "<f4", "<i4", "<i8", "<u8", "|u1", "|b1")
+_DTYPES = ("<f8", "<f4", "<i4", "<i8", "<u8", "<f2", "|u1", "|b1")
 
 
 def write_container(

@@ -1,0 +1,1 @@
+"""Features from models that listen to the audio."""

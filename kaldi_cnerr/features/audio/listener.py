@@ -1,0 +1,78 @@
+"""What the audio family asks of a pretrained model, and what all such models share."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.extras import import_extra
+from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.progress import Advance
+from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.features.witness import Witness
+from kaldi_cnerr.kaldi.waveforms import Excerpt
+
+GIVE_A_MODEL = "Give `audio_model` the name or folder of a Hugging Face CTC or Whisper model"
+
+_FILES = ("*.json", "*.txt", "*.model", "model*.safetensors")
+_CHUNK_BYTES = 1 << 20
+
+
+class Hearing(Protocol):
+    """What a model made of one batch's audio."""
+
+    @property
+    def witness(self) -> Witness:
+        """Its own transcripts."""
+
+    def word_features(self) -> Table:
+        """For each word of the networks that it was heard with."""
+
+    def entry_features(self, networks: ConfusionNetworks) -> Table:
+        """For each entry of networks with those same words, and perhaps more slots and entries."""
+
+
+class Listener(Protocol):
+    def listen(
+        self, networks: ConfusionNetworks, excerpts: Sequence[Excerpt], advance: Advance
+    ) -> Hearing:
+        """There is an excerpt for each utterance. `advance` is told of each one that is done."""
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """A model's files on this machine."""
+
+    name: str
+    folder: Path
+    digest: str
+    """Changes with the weights or the configuration, wherever the folder lies."""
+
+
+def find_pretrained(name: str) -> Pretrained:
+    """A folder, or a published model, which is downloaded the first time."""
+    folder = Path(name)
+    if not folder.is_dir():
+        hub = import_extra("huggingface_hub", "audio")
+        hub.utils.disable_progress_bars()
+        try:
+            folder = Path(hub.snapshot_download(name, allow_patterns=list(_FILES)))
+        except Exception as fault:  # The hub's client raises its HTTP library's errors too.
+            cause = f"cannot be found: {str(fault).strip().splitlines()[0]}"
+            raise InputError(name, cause, GIVE_A_MODEL) from None
+    if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
+        raise InputError(name, "has no config.json, or no safetensors weights", GIVE_A_MODEL)
+    return Pretrained(name, folder, _digest(folder))
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted({path for pattern in _FILES for path in folder.glob(pattern)}):
+        digest.update(os.fsencode(path.name))
+        with path.open("rb") as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                digest.update(chunk)
+    return digest.hexdigest()
