@@ -7,7 +7,9 @@ import pytest
 
 from kaldi_cnerr import InputError
 from kaldi_cnerr.corpus.corpus import Corpus
-from kaldi_cnerr.features.opinion.comparison import SecondOpinion, compare
+from kaldi_cnerr.features.opinion.comparison import compare
+from kaldi_cnerr.features.opinion.ctm_opinion import CtmOpinion
+from kaldi_cnerr.features.opinion.same_speech import SameSpeech
 from kaldi_cnerr.readers.ctm import read_ctm
 
 
@@ -23,10 +25,11 @@ def consulted(theirs, utterances=200, lacking=()):
         lines = (f"u{k:03} 1 {t} 1 {w} 0.9\n" for k in keys for t, w in enumerate(words.split()))
         Path(name).write_text("".join(lines))
     corpus = Corpus("ours", "words.txt")
-    opinion = SecondOpinion(read_ctm("theirs"), None, corpus.lang)
+    check = SameSpeech("theirs", "Give it all", "Give the same")
+    opinion = CtmOpinion(read_ctm("theirs"), None, corpus.lang)
     for networks in corpus.networks():
-        compare(networks, opinion)
-    return opinion
+        compare(networks, opinion.witness(networks.keys), check)
+    return check
 
 
 @pytest.mark.parametrize("theirs", ["a b c d a", "1 2 3 4 1", "<s> A B C D </s>"])
@@ -37,23 +40,23 @@ def test_words_ids_and_capitals_agree_alike(theirs):
 @pytest.mark.parametrize("lacking", [range(50, 60), range(0, 200, 4)])
 def test_a_missing_job_is_refused(lacking):
     with pytest.raises(InputError, match=f"no words for {len(lacking)} utterances"):
-        consulted("a b c d e", lacking=lacking).report()
+        consulted("a b c d e", lacking=lacking).conclude()
 
 
 def test_a_few_empty_hypotheses_are_sound():
     opinion = consulted("a b c d e", lacking=range(0, 200, 40))
-    opinion.report(0.9)
+    opinion.conclude(0.9)
     assert opinion.agreement == 0.975
 
 
 def test_agreement_is_held_to_trainings_given_enough_words():
     with pytest.raises(InputError, match="only 20% of the decoded words, against 90%"):
-        consulted("a x x x x").report(0.9)
-    consulted("a x x x x").report(0.3)
-    consulted("a x x x x").report()
-    consulted("x x x x x", utterances=3).report(0.9)
+        consulted("a x x x x").conclude(0.9)
+    consulted("a x x x x").conclude(0.3)
+    consulted("a x x x x").conclude()
+    consulted("x x x x x", utterances=3).conclude(0.9)
     with pytest.raises(InputError, match="only 0%"):
-        consulted("x x x x x").report()
+        consulted("x x x x x").conclude()
 
 
 def features(ours, theirs):
@@ -61,7 +64,8 @@ def features(ours, theirs):
     Path("theirs").write_text(theirs)
     corpus = Corpus("ours", "words.txt")
     (networks,) = corpus.networks()
-    return compare(networks, SecondOpinion(read_ctm("theirs"), None, corpus.lang))
+    witness = CtmOpinion(read_ctm("theirs"), None, corpus.lang).witness(networks.keys)
+    return compare(networks, witness, SameSpeech("theirs", "", ""))
 
 
 def test_time_features_measure_the_overlap():

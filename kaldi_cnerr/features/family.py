@@ -9,6 +9,7 @@ from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.features.templates import FeatureTemplate
+from kaldi_cnerr.features.witness import Witness
 
 Saved: TypeAlias = dict[str, Any]
 """What a model keeps of a family: each value a NumPy array, or anything that JSON can hold."""
@@ -89,6 +90,23 @@ class Family:
         called `is_known` lets training refuse a source that lacks most of the words.
         """
         raise NotImplementedError
+
+    def witnesses(self, networks: ConfusionNetworks) -> dict[str, Witness]:
+        """For correction: other systems' words for the batch, by name. Ours may change to them.
+
+        It is called after `extract`, on the same thread and with the same networks. A batch with
+        no words skips `extract`.
+        """
+        return {}
+
+    def extract_entries(self, networks: ConfusionNetworks) -> Mapping[str, Any]:
+        """For correction: columns by name, with a number for each entry of every slot.
+
+        It is called after `witnesses`, on the same thread. The networks have the same utterances
+        and transcripts as there, and the witnesses' words as further entries and slots, with no
+        posterior. Only the differences within a slot count, so a gain is 0 for its chosen entry.
+        """
+        return {}
 
     def derive(self, table: Table) -> Table:
         """More columns, made from those of all the families, which are named `family.feature`."""

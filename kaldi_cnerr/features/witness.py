@@ -6,6 +6,17 @@ from kaldi_cnerr.core.columns import Floats, Ints
 
 
 @dataclass(frozen=True)
+class Alternatives:
+    """What else a system thought that each of its words might be."""
+
+    offsets: Ints
+    """Word to alternatives."""
+    words: list[str]
+    """The empty string is no word at all."""
+    posterior: Floats
+
+
+@dataclass(frozen=True)
 class Witness:
     """Another system's transcripts of a batch's utterances, in the batch's order."""
 
@@ -13,6 +24,10 @@ class Witness:
     """Utterance to words."""
     words: list[str]
     confidence: Floats | None = None
+    """Probabilities."""
     start: Floats | None = None
     """Seconds into the utterance, if the system gives times."""
     end: Floats | None = None
+    keeps_case: bool = False
+    """Whether case tells words apart, both for it and for the decode."""
+    alternatives: Alternatives | None = None

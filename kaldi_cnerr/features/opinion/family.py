@@ -10,7 +10,8 @@ from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.features.templates import WITH_NEIGHBOURS, templates_of
 
 if TYPE_CHECKING:
-    from kaldi_cnerr.features.opinion.comparison import SecondOpinion
+    from kaldi_cnerr.features.opinion.ctm_opinion import CtmOpinion
+    from kaldi_cnerr.features.opinion.same_speech import SameSpeech
 
 
 class OpinionFeatures(Family):
@@ -20,24 +21,28 @@ class OpinionFeatures(Family):
         Option("second_opinion", "CTM", "another recogniser's words", comes_with_speech=True),
     )
 
-    _other: "SecondOpinion"
+    _other: "CtmOpinion"
+    _check: "SameSpeech"
 
     def for_corpus(self, corpus: Corpus) -> "OpinionFeatures":
-        from kaldi_cnerr.features.opinion.comparison import SecondOpinion
+        from kaldi_cnerr.features.opinion.ctm_opinion import CtmOpinion
+        from kaldi_cnerr.features.opinion.same_speech import SameSpeech
         from kaldi_cnerr.readers.ctm import read_ctm
 
-        bound = copy(self)
-        bound._other = SecondOpinion(
-            read_ctm(self.given["second_opinion"]), corpus.data, corpus.lang
+        bound, ctm = copy(self), read_ctm(self.given["second_opinion"])
+        bound._other = CtmOpinion(ctm, corpus.data, corpus.lang)
+        bound._check = SameSpeech(
+            ctm.path,
+            "Give a whole CTM of the same speech, and `data` if it is by recording",
+            "Give a CTM of the same speech, spelled as the decode is or in `lang`'s ids",
         )
         return bound
 
     def extract(self, networks: ConfusionNetworks) -> Table:
         from kaldi_cnerr.features.opinion.comparison import compare
 
-        return compare(networks, self._other)
+        return compare(networks, self._other.witness(networks.keys), self._check)
 
     def conclude(self) -> dict[str, float]:
-        self._other.report(self.saved.get("agreement"))
-        agreement = self._other.agreement
+        agreement = self._check.conclude(self.saved.get("agreement"))
         return {} if agreement is None else {"agreement": agreement}
