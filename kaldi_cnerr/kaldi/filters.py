@@ -1,7 +1,6 @@
 """A recipe's own `wer_ref_filter` and `wer_hyp_filter`: programs that rewrite a Kaldi `text`."""
 
 import os
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -19,6 +18,8 @@ _MOST_TANGLED = 6
 
 def filter_sentences(program: str | Path, sentences: list[list[str]]) -> list[list[str]]:
     """Lines are given made-up ids, which no rule for words should touch, and a space at the end."""
+    import subprocess
+
     text = "".join(f"utt{index:09} {' '.join(words)} \n" for index, words in enumerate(sentences))
     remedy = "It must be a program that rewrites each line, and keeps the id"
     try:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Ints
+from kaldi_cnerr.core.columns import Column, Ints, spans
 from kaldi_cnerr.core.errors import InputError
-from kaldi_cnerr.core.text import split
+from kaldi_cnerr.core.text import encode, split
 from kaldi_cnerr.kaldi.symbol_table import REMAKE, read_symbols
 from kaldi_cnerr.kaldi.tables import read_rows, read_text
 
@@ -52,6 +52,8 @@ class SpelledLexicon:
         line_of = self._line_of
         words = words[(words > 0) & (line_of[words] >= 0)]
         lines = line_of[words]
+        if self._lines_open_with(lines, [spellings[word] for word in words.tolist()]):
+            return True
         starts, ends = self._starts[lines].tolist(), self._ends[lines].tolist()
         rows = [split(self._text[start:end]) for start, end in zip(starts, ends, strict=True)]
         if list(map(len, rows)) != self._sizes[lines].tolist():
@@ -61,6 +63,13 @@ class SpelledLexicon:
                 cause = f"word {word} is {row[0]} here, but {spellings[word]} in words.txt"
                 raise InputError(self._path, cause, ONE_LANG, f"line {line_of[word] + 1}")
         return True
+
+    def _lines_open_with(self, lines: Column, words: list[str]) -> bool:
+        """All at once, since every job asks this of thousands of words."""
+        expected = np.frombuffer(encode(" ".join([*words, ""])), np.uint8)
+        sizes = np.diff(np.flatnonzero(expected == ord(" ")), prepend=-1)
+        text = np.frombuffer(self._text, np.uint8)
+        return np.array_equal(text.take(spans(self._starts[lines], sizes), mode="clip"), expected)
 
 
 def check_phones(lang_phones: list[str], model: Path, lang: Path, remedy: str) -> None:
