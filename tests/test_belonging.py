@@ -246,6 +246,23 @@ def test_references_that_are_out_of_step_are_refused(cli, example):
     assert not Path("model").exists()
 
 
+def test_references_in_another_order_are_refused(cli, example):
+    text = example / "data/train/text"
+    keys, said = zip(*(line.split(" ", 1) for line in text.read_text().splitlines()), strict=True)
+    said = [*said[:200], *sorted(said[200:])]
+    text.write_text("".join(f"{key} {words}\n" for key, words in zip(keys, said, strict=True)))
+    cli("train", *TRAIN, "--data", text.parent, "-o", "model").fails_with("out of step")
+
+
+def test_with_no_lexicon_words_are_held_against_their_lengths(cli, example):
+    (example / "lang/phones/align_lexicon.int").unlink()
+    assert cli(*POSTERIOR).ctm
+    fields = (LANG / "words.txt").read_text().split()
+    moved = zip(["<eps>", "ADDED", *fields[2::2]], fields[1::2], strict=False)
+    (example / "lang/words.txt").write_text("".join(f"{word} {i}\n" for word, i in moved))
+    cli(*POSTERIOR).fails_with("lengths do not fit their phones")
+
+
 def test_copies_of_an_utterance_share_a_fold():
     utt2uniq = {"noisy-b1": "b1"}
     keys = ["a1", "b1", "c1", "noisy-b1", "sp0.9-a1", "sp1.1-c1"]

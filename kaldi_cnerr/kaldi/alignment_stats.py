@@ -10,6 +10,7 @@ from kaldi_cnerr.core.columns import Column, Ints, ints, offsets_of, spans
 from kaldi_cnerr.core.edit_distance import similarities
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted
 from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG, Lang
+from kaldi_cnerr.kaldi.word_lengths import are_unrelated
 from kaldi_cnerr.lattice.lexicon import Lexicon
 from kaldi_cnerr.lattice.lexicon_fit import compare_with_lexicon
 from kaldi_cnerr.lattice.word_alignment import WordSpans
@@ -36,6 +37,10 @@ class AlignmentStats:
         """Those whose phones are sound, but that the lexicon could not cut into their words."""
         self._has_fit = np.zeros(len(lexicon.is_filler), bool)
         self._mismatches: dict[int, Ints] = {}
+        self._phone_counts = np.zeros(
+            0 if len(lexicon.length) else len(lexicon.is_filler), np.int32
+        )
+        """Per word, as it was last spoken. Kept only where there are no pronunciations."""
 
     def add(self, aligned: WordSpans) -> None:
         keys = np.array(aligned.lattices.keys, object)
@@ -51,6 +56,10 @@ class AlignmentStats:
                 self._against_lexicon.update(keys[aligned.is_consistent & ~aligned.is_aligned])
             self._has_fit[fitting] = True
             self._mismatches |= mismatches
+            if not has_listing:
+                self._phone_counts[aligned.lattices.word] = aligned.phone_count[
+                    aligned.lattices.detail
+                ]
             if len(self._utterances) >= _ENOUGH_UTTERANCES:
                 self._check_model()
 
@@ -60,6 +69,8 @@ class AlignmentStats:
             cause = f"in {len(failed):,} lattices the words' phones are not the lexicon's"
             raise InputError(self._name, f"{cause}: {abbreviate(failed)}", WRONG_LANG)
         self._check_words()
+        if len(self._utterances) > 1:  # A service's single calls cannot afford it.
+            self._check_lengths()
         if self._unaligned:
             count, names = counted(len(self._unaligned), "lattice"), sorted(self._unaligned)
             logger.warning(
@@ -74,6 +85,12 @@ class AlignmentStats:
                 f"word-aligned with {self._aligner}"
             )
             raise InputError(self._name, cause, WRONG_MODEL)
+
+    def _check_lengths(self) -> None:
+        words = np.flatnonzero(self._phone_counts)
+        if are_unrelated(words, self._phone_counts[words], self._lang.vocabulary.spellings):
+            cause = f"in {self._lang.words_file} its words' lengths do not fit their phones"
+            raise InputError(self._name, cause, WRONG_LANG)
 
     def _check_words(self) -> None:
         """A pronunciation that was only edited since the decode leaves the word's name right."""
