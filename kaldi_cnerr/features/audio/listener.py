@@ -57,7 +57,7 @@ def find_pretrained(name: str) -> Pretrained:
     folder = Path(name)
     if not folder.is_dir():
         hub = import_extra("huggingface_hub", "audio")
-        hub.utils.disable_progress_bars()
+        import_extra("huggingface_hub.utils", "audio").disable_progress_bars()
         try:
             folder = Path(hub.snapshot_download(name, allow_patterns=list(_FILES)))
         except Exception as fault:  # The hub's client raises its HTTP library's errors too.
