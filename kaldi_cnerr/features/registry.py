@@ -6,6 +6,7 @@ from functools import cache
 
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.features.allauzen import Allauzen
+from kaldi_cnerr.features.audio.family import AudioFeatures
 from kaldi_cnerr.features.family import Family, Option, OptionValues
 from kaldi_cnerr.features.frames import FrameFeatures
 from kaldi_cnerr.features.lattice import LatticeFeatures
@@ -32,6 +33,7 @@ FAMILIES: dict[str, type[Family]] = {
         NgramFeatures,
         NeuralFeatures,
         OpinionFeatures,
+        AudioFeatures,
         FrameFeatures,
         ListedFeatures,
         SyntaxFeatures,

@@ -27,7 +27,7 @@ _MOST_OVERSHOOT = 0.5
 """Seconds by which a segment may outlast its recording, as in Kaldi's `extract-segments`."""
 _KEPT_COPIES = 4
 _IN_ARCHIVE = re.compile(r"(.+):(\d{1,18})")
-_SAME_DATA = "Give `data` the directory that was decoded"
+SAME_DATA = "Give `data` the directory that was decoded"
 
 
 @dataclass(frozen=True)
@@ -108,21 +108,26 @@ class Waveforms:
         """The latest audio that came from a command or an archive."""
         self._lock = threading.Lock()
 
+    @property
+    def keys(self) -> list[str]:
+        """Of all the data's utterances."""
+        return sorted(self._data.segments or self._recordings)
+
     def excerpt(self, key: str, track: tuple[str, str] | None = None) -> Excerpt:
         """`track` is the file and channel that a CTM gave the utterance."""
         segment = segment_of(key, self._data, track)
         recording = self._recordings.get(segment.recording) or self._recordings.get(segment.file)
         if recording is None:
-            raise InputError(self._path, f"has no recording {segment.recording}", _SAME_DATA)
+            raise InputError(self._path, f"has no recording {segment.recording}", SAME_DATA)
         length, channels = recording.shape
         end = length if segment.end is None else segment.end
         if (segment.start and segment.start >= length) or end > length + _MOST_OVERSHOOT:
             cause = f"lasts {length:.2f} s, but utterance {key} ends at {max(end, segment.start)} s"
-            raise InputError(recording.source, cause, _SAME_DATA)
+            raise InputError(recording.source, cause, SAME_DATA)
         channel = self._channel(key, segment, channels)
         if channel >= channels:
             cause = f"has no channel {channel}, counting from 0, for utterance {key}"
-            raise InputError(recording.source, cause, _SAME_DATA)
+            raise InputError(recording.source, cause, SAME_DATA)
         return Excerpt(recording, channel, segment.start, min(end, length) - segment.start)
 
     @contextmanager

@@ -1,11 +1,12 @@
 """What the audio family asks of a pretrained model, and what all such models share."""
 
 import hashlib
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.extras import import_extra
@@ -51,15 +52,34 @@ class Pretrained:
     digest: str
     """Changes with the weights or the configuration, wherever the folder lies."""
 
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.read_json("config.json")
 
-def find_pretrained(name: str) -> Pretrained:
+    @property
+    def revision(self) -> str | None:
+        """The commit of a published model, after which the hub's client names its folder."""
+        return None if Path(self.name).is_dir() else self.folder.name
+
+    def read_json(self, file: str) -> dict[str, Any]:
+        """Empty if the model has no such file."""
+        path = self.folder / file
+        try:
+            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+        except (TypeError, ValueError):
+            raise InputError(path, "is not a JSON object", "Fetch the model again") from None
+
+
+def find_pretrained(name: str, revision: str | None = None) -> Pretrained:
     """A folder, or a published model, which is downloaded the first time."""
     folder = Path(name)
     if not folder.is_dir():
         hub = import_extra("huggingface_hub", "audio")
         import_extra("huggingface_hub.utils", "audio").disable_progress_bars()
         try:
-            folder = Path(hub.snapshot_download(name, allow_patterns=list(_FILES)))
+            folder = Path(
+                hub.snapshot_download(name, revision=revision, allow_patterns=list(_FILES))
+            )
         except Exception as fault:  # The hub's client raises its HTTP library's errors too.
             cause = f"cannot be found: {str(fault).strip().splitlines()[0]}"
             raise InputError(name, cause, GIVE_A_MODEL) from None
