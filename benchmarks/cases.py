@@ -195,6 +195,23 @@ def other_work() -> Iterator[Case]:
         yield Case(name, f"kaldi-cnerr {command}", setup=setup)
 
 
+def listening() -> Iterator[Case]:
+    """On the first five minutes of chain's cv_test."""
+    cut = "python $BENCH/inputs.py head heard 50 chain/exp/decode_cv_test chain/data/cv_test"
+    inputs = "heard --mdl chain/exp/final.mdl --lang chain/lang --data heard"
+    model = "facebook/wav2vec2-base-960h"
+    setup = (
+        f"{cut}; [ -f heard.model ] || kaldi-cnerr train {inputs} --lmwt 10 --audio-model {model}"
+        " --audio-cache cache -o heard.model"
+    )
+    one_thread = "export OMP_NUM_THREADS=1"
+    bare = f"{one_thread}; python $BENCH/forward.py {model} heard/wav.scp"
+    for name, cache, first in ("an empty", "cold", "rm -rf cold; "), ("a full", "cache", ""):
+        ours = f"kaldi-cnerr apply {inputs} --model heard.model --audio-cache {cache} -o out.ctm"
+        name = f"`apply` with wav2vec2 and {name} cache"
+        yield Case(name, f"{one_thread}; {first}{ours}", bare, setup, "its forward passes")
+
+
 def all_cases() -> Iterator[Case]:
-    for group in against_kaldi, on_field_decodes, steps, at_scale, other_work:
+    for group in against_kaldi, on_field_decodes, steps, at_scale, listening, other_work:
         yield from group()

@@ -1,6 +1,6 @@
 """Make the large inputs, in the benchmark's recipe directory.
 
-python inputs.py repeat|join ...
+python inputs.py repeat|join|head ...
 """
 
 import itertools
@@ -64,6 +64,17 @@ def join(output: str, parts_output: str, decode: str, data: str) -> None:
     Path(output, "text").write_text(f"hour {' '.join(said[t.split()[0]] for t in lattices)}\n")
 
 
+def head(output: str, count: str, decode: str, data: str) -> None:
+    """The lattices and the data of the first utterances, each a recording, in one directory."""
+    directory = Path(output)
+    directory.mkdir()
+    for name in "text", "utt2spk", "utt2dur", "wav.scp":
+        text = "".join(Path(data, name).read_text().splitlines(keepends=True)[: int(count)])
+        (directory / name).write_text(text.replace(" audio/", f" {Path(data).parents[1]}/audio/"))
+    copy = ["lattice-copy", f"--include={output}/text", "ark:-", f"ark:| gzip > {output}/lat.1.gz"]
+    subprocess.run(copy, input=unzipped(decode), capture_output=True, check=True)
+
+
 if __name__ == "__main__":
     if not Path(sys.argv[2]).exists():
-        {"repeat": repeat, "join": join}[sys.argv[1]](*sys.argv[2:])
+        {"repeat": repeat, "join": join, "head": head}[sys.argv[1]](*sys.argv[2:])

@@ -19,7 +19,7 @@ def make_recipe(shared: Path, kaldi_root: Path) -> None:
     shutil.copytree(shared / "corpus/exp", "exp", copy_function=shutil.copyfile)
     for directory in Path("exp").glob("**/"):
         directory.chmod(0o755)
-    for name in "data", "lang", "lm", "pocketsphinx", "audio":
+    for name in "data", "lang", "lm", "pocketsphinx", "audio", "chain":
         Path(name).symlink_to(shared / "corpus" / name)
     Path("field").symlink_to(shared / "field")
     for name in "steps", "utils":

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sounds import need
 
 from kaldi_cnerr import InputError
 from kaldi_cnerr.features.audio.cache import Cache
@@ -71,3 +72,16 @@ def test_the_cache_is_private_bounded_and_survives_damage(tmp_path):
     for path in files:
         path.write_bytes(path.read_bytes()[:-9])
     assert cache.get(["model", 29]) is None
+
+
+def test_sox_gives_the_same_audio_each_time(waveforms):
+    need("sox")
+    command = "sox 'a  b.wav' -r 16k -t wav - |"
+    first, second = (waveforms(command, run_commands=True).excerpt("rec") for _ in range(2))
+    assert first.digest == second.digest
+    assert first.seconds == pytest.approx(2)
+
+
+def test_a_command_that_fails_is_named_as_it_was_written(waveforms):
+    with pytest.raises(InputError, match=r"^'exit 3 \|': the command failed with status 3"):
+        waveforms("exit 3 |", run_commands=True).excerpt("rec")

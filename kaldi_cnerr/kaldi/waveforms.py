@@ -26,6 +26,8 @@ from kaldi_cnerr.kaldi.tables import read_text
 _MOST_OVERSHOOT = 0.5
 """Seconds by which a segment may outlast its recording, as in Kaldi's `extract-segments`."""
 _KEPT_COPIES = 4
+_REPEATABLE = 'export SOX_OPTS="-R $SOX_OPTS"; '
+"""Otherwise sox dithers anew each time, and the cache never knows the audio again."""
 _IN_ARCHIVE = re.compile(r"(.+):(\d{1,18})")
 SAME_DATA = "Give `data` the directory that was decoded"
 
@@ -72,11 +74,8 @@ class Excerpt:
     channel: int
     start: float
     seconds: float
-
-    @property
-    def digest(self) -> str:
-        """The same for the same audio, whatever its file or utterance is called."""
-        return f"{self.recording.digest} {self.channel} {self.start:.4f} {self.seconds:.4f}"
+    digest: str
+    """The same for the same audio, whatever its file or utterance is called."""
 
     def samples(self, rate: int, start: float = 0, stop: float | None = None) -> Column:
         """Floats at this rate, between two times in the utterance. Only they are read."""
@@ -128,7 +127,10 @@ class Waveforms:
         if channel >= channels:
             cause = f"has no channel {channel}, counting from 0, for utterance {key}"
             raise InputError(recording.source, cause, SAME_DATA)
-        return Excerpt(recording, channel, segment.start, min(end, length) - segment.start)
+        seconds = min(end, length) - segment.start
+        # The digest is taken now, while a command's output is still at hand.
+        digest = f"{recording.digest} {channel} {segment.start:.4f} {seconds:.4f}"
+        return Excerpt(recording, channel, segment.start, seconds, digest)
 
     @contextmanager
     def file_of(self, source: str) -> Iterator[IO[bytes]]:
@@ -164,8 +166,11 @@ class Waveforms:
                 header = archive.read(8).ljust(8, b"\0")
                 copy.write(header + archive.read(struct.unpack("<4xI", header)[0]))
         else:
-            with open_pipe(source[:-1].strip()) as stream:
-                shutil.copyfileobj(stream, copy)
+            try:
+                with open_pipe(_REPEATABLE + source[:-1].strip()) as stream:
+                    shutil.copyfileobj(stream, copy)
+            except InputError as fault:
+                raise InputError(f"'{source}'", fault.cause, fault.remedy) from None
         return copy
 
     def _channel(self, key: str, segment: Segment, channels: int) -> int:

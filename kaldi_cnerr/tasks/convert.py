@@ -20,13 +20,17 @@ from kaldi_cnerr.writers.sausages import format_sausages, format_times
 from kaldi_cnerr.writers.saved_networks import write_networks
 from kaldi_cnerr.writers.transcripts import sum_up
 
-_FAMILIES = ("slot", "lattice", "word", "phones", "frames")
+_FAMILIES = ("slot", "lattice", "word", "phones", "frames", "audio")
 
 
-def save_networks(corpus: Corpus, output: str) -> None:
+def save_networks(corpus: Corpus, output: str, options: OptionValues | None = None) -> None:
+    """With `audio_model`, what it hears goes to its cache, so that jobs can listen for `train`."""
+    extractor = Extractor.for_training(["audio"], options or {}).for_corpus(corpus)
     with open_output(output) as stream:
         for networks in _batches(corpus, output, with_evidence=True):
+            extractor.extract(networks)
             write_networks(stream, networks)
+        extractor.conclude()
 
 
 def save_sausages(corpus: Corpus, output: str, times_output: str | None) -> None:
@@ -103,6 +107,7 @@ def save_features(corpus: Corpus, output: str, options: OptionValues) -> None:
                 networks.keys, pairwise(networks.word_offsets), strict=True
             ):
                 add(key, matrix[first:stop] if first < stop else np.zeros((0, 0)))
+        extractor.conclude()
         if columns:
             columns.writelines(f"{name}\n".encode() for name in names)
 

@@ -100,10 +100,28 @@ choose_scorer() {
     *)
       require_files "$model"
       scorer=(--model "$model") scorer_id="model $(cksum < "$model")"
+      # As Kaldi's own steps do, we run the commands in wav.scp. A bad model is the jobs' to report.
+      if [[ $("$cnerr" info --json "$model" 2> /dev/null) == *'"family": "audio"'* ]]; then
+        scorer+=(--run-wav-commands)
+      fi
       ;;
   esac
   read -r -a more <<< "$apply_opts"
   scorer+=("${more[@]}")
+}
+
+# pick_audio_options OPTION...: set $listening to those that choose how to listen, with leave to run
+# the commands in wav.scp. It is empty if there are none.
+pick_audio_options() {
+  listening=()
+  while [ $# != 0 ]; do
+    case $1 in
+      --audio-*=*) listening+=("$1") ;;
+      --audio-*) listening+=("$1=${2:-}") ;;
+    esac
+    shift
+  done
+  [ ${#listening[@]} = 0 ] || listening+=(--run-wav-commands)
 }
 
 # shellcheck source=jobs.sh

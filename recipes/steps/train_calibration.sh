@@ -4,8 +4,8 @@
 #   <word-feats>                  # lines of 'word id keep length [feature...]'
 #   --lmwt <12> --decode-mbr <true|false>
 #   --word-min-count <2>          # occurrences before a word gets weights of its own
-#   --train-opts <options>        # more for 'kaldi-cnerr train'
-#   --cmd <run.pl> --stage <0|1>  # 0: lattices to networks, in jobs; 1: training
+#   --train-opts <options>        # more for 'kaldi-cnerr train', such as '--audio-model NAME' or '--correct'
+#   --cmd <run.pl> --stage <0|1>  # 0: lattices to networks, and any listening, in jobs; 1: training
 # e.g.: local/cnerr/train_calibration.sh data/dev data/lang exp/chain/decode_dev exp/chain/cal
 
 cmd=run.pl
@@ -28,11 +28,17 @@ require_files "$data/text" ${word_feats:+"$word_feats"}
 [ -z "$category_text" ] || say "--category-text is unused: the decode's words are counted."
 find_model "$decode" "$lang"
 find_filters
-fan_out "$decode" "$dir" get_networks convert --format networks \
-  --lang "$lang" --data "$data" --mdl "$mdl" --lmwt "$lmwt" --wip 0 --decode-mbr "$decode_mbr"
-
 read -r -a more <<< "$train_opts"
+pick_audio_options "${more[@]}"
+# What the jobs hear reaches training through the cache.
+ahead=("${listening[@]}")
+[[ " ${ahead[*]} " != *" --audio-cache=off "* ]] || ahead=()
+fan_out "$decode" "$dir" get_networks convert --format networks \
+  --lang "$lang" --data "$data" --mdl "$mdl" --lmwt "$lmwt" --wip 0 --decode-mbr "$decode_mbr" \
+  "${ahead[@]}"
+
 train=("${parts[@]}" --lang "$lang" --data "$data" "${filters[@]}" "${more[@]}")
+train+=(${listening:+--run-wav-commands})
 train+=(${word_feats:+--word-feats "$word_feats"} ${word_min_count:+--min-count "$word_min_count"})
 run_logged "$dir/log/train.log" "$cnerr" train "${train[@]}" -o "$dir/calibration.mdl"
 echo "$lmwt" > "$dir/lmwt"

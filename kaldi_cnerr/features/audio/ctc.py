@@ -55,7 +55,7 @@ class _Spellings:
         unknown = [ANY] if alphabet.space is None else [ANY, alphabet.space]
         texts = [unknown if tokens is None else tokens for tokens in spelled]
         self.of_entry = index[:-1]
-        self.is_unspelt = np.array([tokens is None for tokens in spelled])[self.of_entry]
+        self.is_unspellable = np.array([tokens is None for tokens in spelled])[self.of_entry]
         """Per entry."""
         self.tokens = ints([token for text in texts for token in text])
         self.offsets = offsets_of([len(text) for text in texts])
@@ -127,17 +127,17 @@ class CtcHearing:
         is_first, is_last = place == offsets[utterance], place == offsets[utterance + 1] - 1
         before = np.where(is_first, self._frame_offsets[utterance], np.roll(stop, 1))
         after = np.where(is_last, self._frame_offsets[utterance + 1], np.roll(first, -1))
-        is_unspelt = self._spellings.is_unspelt[networks.word_entries]
-        is_unspelt |= ~self._is_aligned[utterance]
+        is_unspellable = self._spellings.is_unspellable[networks.word_entries]
+        is_unspellable |= ~self._is_aligned[utterance]
 
-        loss = _over(np.add, self._loss, first, stop) * ~is_unspelt
+        loss = _over(np.add, self._loss, first, stop) * ~is_unspellable
         letters = np.maximum(self._letters, 1)
         rate = reduce_groups(np.add, loss, offsets) / reduce_groups(np.add, letters, offsets, 1)
         table: Table = {
-            "is_unspelt": 1.0 * is_unspelt,
+            "is_unspellable": 1.0 * is_unspellable,
             "loss": np.log1p(loss),
             "letter_loss": np.log1p(loss / letters),
-            "worst_loss": np.log1p(_over(np.maximum, self._loss, first, stop)) * ~is_unspelt,
+            "worst_loss": np.log1p(_over(np.maximum, self._loss, first, stop)) * ~is_unspellable,
             "loss_before": np.log1p(_over(np.add, self._loss, before, first)),
             "loss_after": np.log1p(_over(np.add, self._loss, stop, after)),
             "utterance_loss": np.log1p(rate)[utterance],
@@ -149,7 +149,7 @@ class CtcHearing:
             entries = networks.word_entries
             early = networks.start[entries] - (first - origin) * shift
             late = (stop - origin) * shift - networks.end[entries]
-            table["overhang"] = np.maximum(early, late).clip(-0.3, 0.5) * ~is_unspelt
+            table["overhang"] = np.maximum(early, late).clip(-0.3, 0.5) * ~is_unspellable
         return table | self._rivalry()
 
     def _rivalry(self) -> Table:
@@ -161,7 +161,7 @@ class CtcHearing:
             return table
         is_other = np.ones(len(gain), bool)
         is_other[networks.chosen] = False
-        is_rival = is_other & (networks.word != NULL) & ~self._spellings.is_unspelt
+        is_rival = is_other & (networks.word != NULL) & ~self._spellings.is_unspellable
         best = reduce_groups(
             np.maximum, np.where(is_rival, gain, -_MOST_GAIN), networks.entry_offsets
         )
@@ -179,7 +179,11 @@ class CtcHearing:
     def entry_features(self, networks: ConfusionNetworks) -> Table:
         spellings = _Spellings(networks, self._alphabet)
         gain = self._gains(networks, spellings)
-        return {"gain": gain, "log_gain": _squashed(gain), "is_unspelt": 1.0 * spellings.is_unspelt}
+        return {
+            "gain": gain,
+            "log_gain": _squashed(gain),
+            "is_unspellable": 1.0 * spellings.is_unspellable,
+        }
 
     def _gains(self, networks: ConfusionNetworks, spellings: _Spellings) -> Floats:
         """Per entry: how much better it fits than its slot's chosen one, between the same words.
@@ -206,7 +210,9 @@ class CtcHearing:
                 np.c_[starts[left], starts[right + 1]],
             )
         chosen = networks.chosen[networks.entry_slots]
-        is_moot = spellings.is_unspelt | spellings.is_unspelt[chosen] | (loss[chosen] >= NO_PATH)
+        is_moot = (
+            spellings.is_unspellable | spellings.is_unspellable[chosen] | (loss[chosen] >= NO_PATH)
+        )
         return np.where(is_moot, 0, loss[chosen] - loss).clip(-_MOST_GAIN, _MOST_GAIN)
 
 

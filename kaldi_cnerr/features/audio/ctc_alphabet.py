@@ -48,7 +48,7 @@ class Alphabet:
 
     def spell(self, word: str) -> list[int] | None:
         """None if it is no spoken word, or has a character that the model lacks."""
-        if _MARKED.fullmatch(word):
+        if _MARKED.fullmatch(word) or "|" in word:
             return None
         text = unicodedata.normalize("NFC", legible(word)).replace("\u2019", "'")
         text = text.upper() if self._is_upper else text.lower()

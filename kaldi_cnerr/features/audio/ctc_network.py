@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column
-from kaldi_cnerr.core.errors import InputError, abbreviate
 from kaldi_cnerr.core.extras import import_extra
 from kaldi_cnerr.core.progress import Advance
 from kaldi_cnerr.features.audio.cache import Cache
-from kaldi_cnerr.features.audio.listener import GIVE_A_MODEL, Pretrained
+from kaldi_cnerr.features.audio.listener import Pretrained, load_network
 from kaldi_cnerr.kaldi.waveforms import Excerpt
 
 _CORE, _CONTEXT = 24.0, 2.4
@@ -26,7 +25,7 @@ _SHORTEST = 0.1
 """Less audio than this is padded, or the convolutions would give no frame."""
 _KEPT_TOKENS = 64
 """Of each frame, so that memory and the cache do not grow with the model's vocabulary."""
-_GPU_BATCH_SECONDS = 240
+_WINDOWS_ON_GPU = 8
 _CACHE_VERSION = 1
 
 
@@ -108,7 +107,9 @@ class CtcNetwork:
         return ["ctc", _CACHE_VERSION, self._model.digest, window.excerpt.digest, span]
 
     def _batches(self, windows: list[_Window]) -> Iterator[list[_Window]]:
-        size = int(_GPU_BATCH_SECONDS // (_CORE + 2 * _CONTEXT)) if self._takes_batches else 1
+        size = _WINDOWS_ON_GPU if self._takes_batches else 1
+        if size > 1:  # Like goes with like, so that little is padding.
+            windows = sorted(windows, key=lambda window: window.stop - window.start)
         for first in range(0, len(windows), size):
             yield windows[first : first + size]
 
@@ -138,24 +139,7 @@ class CtcNetwork:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        torch, transformers = import_extra("torch", "audio"), import_extra("transformers", "audio")
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        name, folder = self._model.name, self._model.folder
-        try:
-            extractor = transformers.AutoFeatureExtractor.from_pretrained(
-                folder, trust_remote_code=False
-            )
-            network, loading = transformers.AutoModelForCTC.from_pretrained(
-                folder, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-            )
-        except (OSError, ValueError) as fault:
-            cause = f"cannot be loaded as a CTC model: {str(fault).splitlines()[0]}"
-            raise InputError(name, cause, GIVE_A_MODEL) from None
-        # transformers gives random values to the weights that the files lack.
-        if missing := sorted(k for k in loading["missing_keys"] if "masked_spec_embed" not in k):
-            raise InputError(name, f"lacks the weights {abbreviate(missing, 2)}", GIVE_A_MODEL)
-        return extractor, network.float().to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        return load_network(self._model, "AutoModelForCTC")
 
 
 def _likeliest(log_probs: Column) -> Emissions:

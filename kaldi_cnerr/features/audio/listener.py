@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.errors import InputError, abbreviate
 from kaldi_cnerr.core.extras import import_extra
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.progress import Advance
@@ -20,6 +20,7 @@ GIVE_A_MODEL = "Give `audio_model` the name or folder of a Hugging Face CTC or W
 
 _FILES = ("*.json", "*.txt", "*.model", "model*.safetensors")
 _CHUNK_BYTES = 1 << 20
+_ONLY_TO_TRAIN = "masked_spec_embed"
 
 
 class Hearing(Protocol):
@@ -81,11 +82,36 @@ def find_pretrained(name: str, revision: str | None = None) -> Pretrained:
                 hub.snapshot_download(name, revision=revision, allow_patterns=list(_FILES))
             )
         except Exception as fault:  # The hub's client raises its HTTP library's errors too.
-            cause = f"cannot be found: {str(fault).strip().splitlines()[0]}"
+            cause = f"cannot be found: {_gist(fault)}"
             raise InputError(name, cause, GIVE_A_MODEL) from None
     if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
         raise InputError(name, "has no config.json, or no safetensors weights", GIVE_A_MODEL)
     return Pretrained(name, folder, _digest(folder))
+
+
+def load_network(model: Pretrained, auto_class: str) -> tuple[Any, Any]:
+    """Its feature extractor, and its network as that class of transformers loads it."""
+    torch, transformers = import_extra("torch", "audio"), import_extra("transformers", "audio")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        extractor = transformers.AutoFeatureExtractor.from_pretrained(
+            model.folder, trust_remote_code=False
+        )
+        network, loading = getattr(transformers, auto_class).from_pretrained(
+            model.folder, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+        )
+    except Exception as fault:  # safetensors has errors of its own.
+        raise InputError(model.name, f"cannot be loaded: {_gist(fault)}", GIVE_A_MODEL) from None
+    # transformers gives random values to the weights that the files lack.
+    needed = {name for name, _ in network.named_parameters() if _ONLY_TO_TRAIN not in name}
+    if missing := sorted(needed.intersection(loading["missing_keys"])):
+        raise InputError(model.name, f"lacks the weights {abbreviate(missing, 2)}", GIVE_A_MODEL)
+    return extractor, network.float().to("cuda" if torch.cuda.is_available() else "cpu").eval()
+
+
+def _gist(fault: Exception) -> str:
+    return str(fault).strip().partition("\n")[0].rstrip(".")
 
 
 def _digest(folder: Path) -> str:

@@ -7,10 +7,11 @@ from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.features.audio.cache import Cache, default_directory
 from kaldi_cnerr.features.audio.ctc import CtcListener
 from kaldi_cnerr.features.audio.listener import GIVE_A_MODEL, Listener, Pretrained, find_pretrained
+from kaldi_cnerr.features.audio.whisper import WhisperListener
 from kaldi_cnerr.features.family import OptionValues, Saved, anchored
 from kaldi_cnerr.kaldi.waveforms import Waveforms
 
-_LANGUAGE_SAMPLES = 6
+_LANGUAGE_SAMPLES = 24
 
 
 def describe_models(options: OptionValues) -> Saved:
@@ -60,8 +61,6 @@ class Panel:
         return self._listeners
 
     def _whisper(self, model: Pretrained, waveforms: Waveforms) -> Listener:
-        from kaldi_cnerr.features.audio.whisper import WhisperListener  # type: ignore
-
         listener = WhisperListener(model, self._cache, self._saved["language"])
         if self._saved["language"] is None:
             # From the whole data, not the input, so that each of a decode's jobs finds the same.
