@@ -23,6 +23,7 @@ def apply(
     posterior: bool = False,
     reading: Reading | None = None,
     any_recogniser: bool = False,
+    correct: bool = False,
     **options: Any,
 ) -> Transcripts:
     """Give each word a confidence. All the input is held in memory.
@@ -36,6 +37,7 @@ def apply(
         posterior: Whether to use the plain posterior in place of a model.
         reading: How to read lattices.
         any_recogniser: Whether to use the model even on input unlike its training data.
+        correct: Whether to choose each slot's word by the model, which was trained with it too.
         **options: Those of feature families, such as `second_opinion`.
 
     Returns:
@@ -54,11 +56,11 @@ def apply(
     with protecting(model.inputs if isinstance(model, Model) else ()) as read:
         note_inputs({"model": model.path if isinstance(model, Model) else model, **given})
         corpus = open_corpus(inputs, lang, data, reading)
-        predictor = Predictor(model, posterior, any_recogniser, given)
+        predictor = Predictor(model, posterior, any_recogniser, given, correct)
         if posterior:
             # With all their evidence, which a model will need if they become its input.
             batches = [predictor.predict(each, {}, False) for each in corpus.networks()]
         else:
-            batches = list(score_corpus(corpus, predictor))
+            batches = list(score_corpus(corpus, predictor, rates_rivals=True))
     shift = corpus.reading.frame_shift
     return Transcripts(batches, corpus.data, frozenset(read), corpus.lang, predictor, shift)

@@ -40,6 +40,7 @@ class Scorer:
         decode_mbr: False for the best path's words, in place of the consensus.
         posterior: True for the plain posterior, in place of a model's confidence.
         any_recogniser: True to use a model on a recogniser that it was not trained on.
+        correct: True to choose each slot's word by the model, which was trained with it too.
         **options: Those of the model's feature families, as for `apply`.
 
     Raises:
@@ -65,13 +66,14 @@ class Scorer:
         decode_mbr: bool | None = None,
         posterior: bool = False,
         any_recogniser: bool = False,
+        correct: bool = False,
         **options: Any,
     ) -> None:
         self._reading = Reading(lmwt, wip, beam, decode_mbr, frame_shift, mdl)
         with protecting(model.inputs if isinstance(model, Model) else ()) as read:
             path = model.path if isinstance(model, Model) else model
             note_inputs({"model": path, "lang": lang, "mdl": mdl, **options})
-            self._predictor = Predictor(model, posterior, any_recogniser, options)
+            self._predictor = Predictor(model, posterior, any_recogniser, options, correct)
             self._lang = as_lang(lang)
             self._acoustic_model = AcousticModel(self._lang, self._reading)
         self._inputs = frozenset(read)
@@ -98,7 +100,8 @@ class Scorer:
             raise InputError("`id`", f"is {id!r}", "Give a string with no spaces")
         source = _in_memory(_as_bytes(content), id)
         corpus = Corpus([source], self._lang, None, self._reading, self._acoustic_model)
-        batches, shift = list(score_corpus(corpus, self._predictor)), self._reading.frame_shift
+        batches = list(score_corpus(corpus, self._predictor, rates_rivals=True))
+        shift = self._reading.frame_shift
         return Transcripts(batches, None, self._inputs, self._lang, self._predictor, shift)
 
     def __repr__(self) -> str:

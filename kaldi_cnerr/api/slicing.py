@@ -12,12 +12,15 @@ def cut(scored: Scored, first: int, stop: int) -> Scored:
     """Utterances `first:stop`, which share the batch's memory."""
     words = slice(*scored.networks.word_offsets[[first, stop]])
     chain = scored.posterior
-    per_word: dict[str, Any] = {name: c[words] for name, c in columns_of(scored).items()}
+    columns: dict[str, Any] = {name: c[words] for name, c in columns_of(scored).items()}
+    if scored.entry_confidence is not None:
+        entries = scored.networks.entry_offsets[scored.networks.slot_offsets[[first, stop]]]
+        columns["entry_confidence"] = scored.entry_confidence[slice(*entries)]
     return replace(
         scored,
         networks=_cut_networks(scored.networks, slice(first, stop)),
         posterior=replace(chain, marginals=chain.marginals[words], messages=chain.messages[words]),
-        **per_word,
+        **columns,
     )
 
 

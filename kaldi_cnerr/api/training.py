@@ -47,8 +47,8 @@ def train(
         preset: Which features to use.
         reading: How to read lattices.
         corpus: More corpora to pool, each as `(inputs, lang, data)`.
-        **options: The command's other options: `min_count`, `labelling`, `label_pairs`,
-            `ref_filter`, `hyp_filter`, and those of feature families, such as `lm`.
+        **options: The command's other options: `correct`, `min_count`, `labelling`,
+            `label_pairs`, `ref_filter`, `hyp_filter`, and those of feature families, such as `lm`.
 
     Returns:
         The `Model`.

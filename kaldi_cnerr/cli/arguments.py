@@ -72,6 +72,11 @@ def add_predictor(parser: ArgumentParser) -> None:
         action="store_true",
         help="use the model even on input unlike that which it was trained on",
     )
+    parser.add_argument(
+        "--correct",
+        action="store_true",
+        help="choose each slot's word by the model, which was trained with --correct",
+    )
     group = parser.add_argument_group(
         "what the model was trained with", "A model that has moved, or this speech's own files."
     )
@@ -81,6 +86,9 @@ def add_predictor(parser: ArgumentParser) -> None:
 def add_training(parser: ArgumentParser) -> None:
     register_installed()
     parser.add_argument("--ref", metavar="FILE", help="a Kaldi text or an STM (else --data's text)")
+    parser.add_argument(
+        "--correct", action="store_true", help="also learn to choose better words than the decode's"
+    )
     _add_family_options(parser.add_argument_group("more to learn from"), to_train=True)
     group = parser.add_argument_group("how to learn")
     group.add_argument("--min-count", type=int, metavar="N", help="before a word gets weights (2)")
@@ -148,13 +156,16 @@ def family_options(arguments: Namespace, to_train: bool) -> OptionValues:
 
 def predictor_of(arguments: Namespace) -> Predictor:
     options = family_options(arguments, to_train=False)
-    return Predictor(arguments.model, arguments.posterior, arguments.any_recogniser, options)
+    return Predictor(
+        arguments.model, arguments.posterior, arguments.any_recogniser, options, arguments.correct
+    )
 
 
 def train_options_of(arguments: Namespace) -> TrainOptions:
     return TrainOptions(
         family_options(arguments, to_train=True),
         ref=arguments.ref,
+        correct=arguments.correct,
         min_count=arguments.min_count,
         labelling=arguments.labelling,
         label_pairs=arguments.label_pairs,

@@ -39,12 +39,20 @@ def run(arguments: Namespace) -> None:
         "Preset": [f"{facts['preset']}, with the families {', '.join(facts['families'])}"],
         "Needs": list(map(_need, facts["needs"])) or ["nothing more"],
         "Held out": [quality],
+        "Correction": [_correction(facts["correction"])],
         "Strongest": [
             f"{amount:.2f} {name}" for name, amount in facts["strongest_features"].items()
         ],
     }
     for title, lines in sections.items():
         print(f"{title:<12}" + f"\n{'':<12}".join(lines))
+
+
+def _correction(facts: dict[str, Any] | None) -> str:
+    if facts is None:
+        return "not trained with --correct"
+    wers = f"held-out WER {facts['wer_before']:.2f}% before, {facts['wer_after']:.2f}% after"
+    return wers if facts["changes_words"] else f"{wers}; too small a gain, so it changes no word"
 
 
 def _origin(origin: dict[str, Any]) -> str:
@@ -59,5 +67,6 @@ def _origin(origin: dict[str, Any]) -> str:
 def _need(need: dict[str, Any]) -> str:
     if not need["registered"]:
         return f"the feature family '{need['family']}', which is not installed"
-    flags = [f"{flag_of(option)} for the speech to be scored" for option in need["options"]]
+    times = f" {need['count']} times" if need["count"] > 1 else ""
+    flags = [f"{flag_of(option)}{times} for the speech to be scored" for option in need["options"]]
     return ", ".join([need["model"], *flags] if need["model"] else flags)

@@ -28,6 +28,8 @@ class Scored:
     is_calibrated: bool = False
     """Whether the confidences can be added up into an error rate, or only rank the words."""
     wordless_confidence: float = WORDLESS_CONFIDENCE
+    entry_confidence: Floats | None = None
+    """Per entry, if a model trained with `correct` has weighed them."""
 
     @staticmethod
     def plain(networks: ConfusionNetworks, is_calibrated: bool = False) -> "Scored":

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,23 @@ from kaldi_cnerr.core.error_spans import collapse, runs_in
 from kaldi_cnerr.core.scored import Scored
 
 LEAST_RIVAL = 0.001
+_LEAST_CONFIDENCE = 0.01
+"""Of a rival that is shown though it has too little posterior."""
+
+
+class _Pair(NamedTuple):
+    word: str | None
+    posterior: float
+
+
+class Rival(_Pair):
+    """Another entry of a word's slot, as the pair `(word, posterior)`. None is "no word"."""
+
+    confidence: float | None = None
+    """The probability that it is what was said, if the model was trained with `correct`."""
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +48,7 @@ class Word:
     posterior: float
     deletion: float
     """The probability that words are missing after it."""
-    rivals: list[tuple[str | None, float]]
+    rivals: list[Rival]
     """The other words of its slot with their posteriors, best first. None is "no word"."""
 
 
@@ -119,13 +137,19 @@ def utterances(scored: Scored, threshold: float = 0.5, nbest: int = 0) -> Iterat
 
 def _words(scored: Scored) -> list[Word]:
     networks = scored.networks
-    is_shown = (networks.posterior >= LEAST_RIVAL) & networks.has_rivals
+    is_shown, confidence = networks.posterior >= LEAST_RIVAL, scored.entry_confidence
+    if confidence is not None:
+        is_shown |= confidence >= _LEAST_CONFIDENCE
+    is_shown &= networks.has_rivals
     is_shown[networks.chosen] = False
     shown = np.flatnonzero(is_shown)
     shown = shown[np.lexsort((-networks.posterior[shown], networks.entry_slots[shown]))]
     spellings = networks.vocabulary.spellings
     texts = [spellings[word] if word else None for word in networks.word[shown].tolist()]
-    rivals = list(zip(texts, networks.posterior[shown].tolist(), strict=True))
+    rivals = list(map(Rival, texts, networks.posterior[shown].tolist()))
+    if confidence is not None:
+        for rival, own in zip(rivals, confidence[shown].tolist(), strict=True):
+            rival.confidence = own
     bounds = np.searchsorted(networks.entry_slots[shown], networks.word_slots[:, None] + [0, 1])
     posterior = networks.posterior[networks.word_entries]
     columns = (*scored.times, scored.confidence, posterior, scored.deletions)

@@ -1,6 +1,7 @@
 """Label a corpus's transcripts against its references."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -68,7 +69,7 @@ class Labeller:
 
     def hear(self, networks: ConfusionNetworks) -> Hypotheses:
         """Note a batch's words, for the decision on case."""
-        hyps = self._filtered(networks)
+        hyps = self._of(networks)
         self._check_whole(words := hyps.words)
         self._hyp_words.update(words)
         self._keeps_case = None
@@ -81,16 +82,9 @@ class Labeller:
 
         An utterance with no reference is labelled against itself, and so counts no error.
         """
-        hyps = batch if isinstance(batch, Hypotheses) else self._filtered(batch)
+        hyps = batch if isinstance(batch, Hypotheses) else self._of(batch)
         keeps_case, is_allauzen = self._case_counts(hyps), self._labelling == "allauzen"
-
-        @cache
-        def normalised(item: str) -> list[str]:
-            words = _split(item)
-            if is_allauzen:
-                words = [w for w in words if w not in hyps.fillers and not is_hesitation(w)]
-            return [part for word in words for part in self._parts(word, keeps_case)]
-
+        normalised = self._normaliser(hyps)
         refs = [
             [part for word in self._filtered_refs.get(key, own) for part in normalised(word)]
             for key, own in zip(hyps.keys, hyps.sentences, strict=True)
@@ -107,6 +101,24 @@ class Labeller:
         ]
         return labels.of_units(ints(list(chain.from_iterable(hyps.sizes)))), refs, compared
 
+    def compared(self, words: list[str], fillers: frozenset[str]) -> list[str]:
+        """Each word, taken alone, as it is compared. It may become several words, or none."""
+        hyps = self.filtered([], [[word] for word in words], fillers)
+        normalised = self._normaliser(hyps)
+        return [" ".join(chain.from_iterable(map(normalised, each))) for each in hyps.sentences]
+
+    def _normaliser(self, hyps: Hypotheses) -> Callable[[str], list[str]]:
+        keeps_case = self._case_counts(hyps)
+
+        @cache
+        def normalised(item: str) -> list[str]:
+            words = _split(item)
+            if self._labelling == "allauzen":
+                words = [w for w in words if w not in hyps.fillers and not is_hesitation(w)]
+            return [part for word in words for part in self._parts(word, keeps_case)]
+
+        return normalised
+
     def _case_counts(self, batch: Hypotheses) -> bool:
         """Until `hear` gets some words, the vocabulary stands in for it, or else the batch."""
         if not self._hyp_words and not self.has_vocabulary:
@@ -115,14 +127,18 @@ class Labeller:
             self._keeps_case = case_counts(self._hyp_words or self._lexicon, self._ref_words)
         return self._keeps_case
 
-    def _filtered(self, networks: ConfusionNetworks) -> Hypotheses:
-        sentences = networks.sentences()
+    def _of(self, networks: ConfusionNetworks) -> Hypotheses:
+        return self.filtered(networks.keys, networks.sentences(), networks.vocabulary.fillers)
+
+    def filtered(
+        self, keys: list[str], sentences: list[list[str]], fillers: frozenset[str]
+    ) -> Hypotheses:
         sizes = [[1] * len(sentence) for sentence in sentences]
         if self._filter:
             pieces = self._filter(sentences)
             sentences = [[" ".join(piece.words) for piece in each] for each in pieces]
             sizes = [[piece.size for piece in each] for each in pieces]
-        return Hypotheses(networks.keys, sentences, sizes, networks.vocabulary.fillers)
+        return Hypotheses(keys, sentences, sizes, fillers)
 
     def _check_whole(self, words: list[str]) -> None:
         """Sub-word units would all be wrong against references in whole words."""

@@ -14,6 +14,7 @@ from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.features.family import Family, OptionValues, Saved
 from kaldi_cnerr.features.registry import FAMILIES, register_installed
 from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.features.witness import Witness
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,23 @@ class Extractor:
             table |= {f"{family.name}.{name}": c for name, c in family.derive(table).items()}
         return table
 
+    def witnesses(self, networks: ConfusionNetworks) -> dict[str, Witness]:
+        """Named `family.witness`."""
+        return {
+            f"{family.name}.{name}": witness
+            for family in self.families
+            for name, witness in family.witnesses(networks).items()
+        }
+
+    def extract_entries(self, networks: ConfusionNetworks) -> Table:
+        """A row for each entry."""
+        table: Table = {}
+        for family in self.families:
+            for name, values in family.extract_entries(networks).items():
+                feature = f"{family.name}.{name}"
+                table[feature] = _as_column(values, len(networks.word), feature, "entries")
+        return table
+
     def conclude(self) -> dict[str, dict[str, float]]:
         """Each family's last checks, and its figures."""
         return {family.name: family.conclude() for family in self.families}
@@ -82,11 +100,11 @@ def _own(family: type[Family], options: OptionValues) -> OptionValues:
     return {each.name: options[each.name] for each in family.options if each.name in options}
 
 
-def _as_column(values: Any, words: int, feature: str) -> Column:
+def _as_column(values: Any, rows: int, feature: str, unit: str = "words") -> Column:
     """Strings become categories, and any other numbers real ones."""
     column, remedy = np.asarray(values), "Correct its family"
-    if column.shape[:1] != (words,):
-        raise InputError(feature, f"has {column.size:,} values for {words:,} words", remedy)
+    if column.shape[:1] != (rows,):
+        raise InputError(feature, f"has {column.size:,} values for {rows:,} {unit}", remedy)
     if column.dtype == np.uint64:
         return column
     if column.dtype.kind in "UO":

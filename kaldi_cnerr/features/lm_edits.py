@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from kaldi_cnerr.core.columns import Column, Floats, Ints
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints
 from kaldi_cnerr.core.networks import Vocabulary
 
 
@@ -18,6 +18,8 @@ class Edits:
     """Per edit, rising: an index into `words`."""
     replacement: Ints
     """The word to put there. The null word deletes."""
+    inserts: Flags | None = None
+    """Per edit: whether its word goes before that one, rather than in its place."""
 
 
 @dataclass(frozen=True)

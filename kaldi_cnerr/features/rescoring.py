@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, offsets_of, reduce_groups, shifted
-from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.columns import Column, offsets_of, owners, reduce_groups, shifted
+from kaldi_cnerr.core.networks import NULL, ConfusionNetworks
 from kaldi_cnerr.features.lm_edits import Edits, LanguageModel
-from kaldi_cnerr.features.table import Table, slot_sums, weighed
+from kaldi_cnerr.features.table import Table, slot_sums, support, weighed
 
 RESCORED = "posterior_acoustic posterior_half mean_gain"
 """The strongest of the features that `rescore` gives."""
@@ -39,6 +39,24 @@ def rescore(
         others = slot_sums(networks, rescored)
         table[f"posterior_{rescaling}"] = np.log((own + _FLOOR) / (others + _FLOOR))
     return table
+
+
+def entry_gains(networks: ConfusionNetworks, model: LanguageModel, least_support: float) -> Table:
+    """How much likelier each serious entry would make its sentence, were it chosen."""
+    slot = networks.entry_slots
+    position = networks.word_slots.searchsorted(slot)
+    inserts = networks.word[networks.chosen[slot]] == NULL
+    is_tried = support(networks) > least_support
+    # A word after the last has none to go before.
+    is_tried &= position < networks.word_offsets[1:][owners(networks.slot_offsets)[slot]]
+    is_tried[networks.chosen] = False
+    gain, tried = np.zeros(len(slot)), np.flatnonzero(is_tried)
+    if len(tried):
+        sentences = networks.vocabulary, networks.words, networks.word_offsets
+        edits = Edits(*sentences, position[tried], networks.word[tried], inserts[tried])
+        gain[tried] = model.rate(edits).gain.clip(2 * _WORST_GAIN, -2 * _WORST_GAIN)
+    is_tried[networks.chosen] = True
+    return {"gain": gain, "is_untried": 1.0 * ~is_tried}
 
 
 def _serious_rivals(

@@ -7,13 +7,14 @@ from kaldi_cnerr.core.columns import Floats, Ints
 
 @dataclass(frozen=True)
 class Alternatives:
-    """What else a system thought that each of its words might be."""
+    """What a system thought that each of its words might be, the word itself included."""
 
     offsets: Ints
     """Word to alternatives."""
     words: list[str]
     """The empty string is no word at all."""
     posterior: Floats
+    """Flattened, where lattices allow it."""
 
 
 @dataclass(frozen=True)

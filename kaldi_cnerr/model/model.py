@@ -3,18 +3,22 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kaldi_cnerr.core.decode_options import BoundOptions
 from kaldi_cnerr.core.errors import InputError, error_context
 from kaldi_cnerr.core.output import open_output
 from kaldi_cnerr.core.protection import protecting
+from kaldi_cnerr.core.scored import WORDLESS_CONFIDENCE
 from kaldi_cnerr.features.family import Saved
 from kaldi_cnerr.features.registry import families_of
 from kaldi_cnerr.model import schema
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.model.origin import Origin
+
+if TYPE_CHECKING:
+    from kaldi_cnerr.model.chooser import Chooser
 
 ERROR = "error"
 """The head that says whether a word is wrong."""
@@ -48,6 +52,10 @@ class Model:
     """What feature families keep, by their names."""
     origins: list[Origin]
     """What it was trained on. Empty for the built-in model, and for those of format 1."""
+    chooser: "Chooser | None" = None
+    """Weighs each slot's entries, if it was trained with `correct`."""
+    corrected: "Model | None" = None
+    """Gives corrected words their confidences. None if correction did not help in training."""
     inputs: frozenset[str] = field(default=frozenset(), compare=False)
     """The paths of the files that this process trained it on."""
     path: str | None = field(default=None, compare=False)
@@ -70,6 +78,12 @@ class Model:
     def words_per_gap(self) -> float:
         """How many words training saw deleted, for each word that a deletion followed."""
         return max(self.training["deleted"] / max(self.training["gaps"], 1), 1)
+
+    @property
+    def wordless_confidence(self) -> float:
+        """As training saw it, with the default counted as one more such utterance."""
+        right, seen = self.training.get("wordless_right", 0), self.training.get("wordless", 0)
+        return float((right + WORDLESS_CONFIDENCE) / (seen + 1))
 
     def save(self, path: str | Path) -> None:
         """Write it to one file, for `load_model` or `--model`.

@@ -12,7 +12,7 @@ from kaldi_cnerr.core.columns import Column, Flags, Floats, shifted
 from kaldi_cnerr.core.progress import Advance, progress
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.crfsuite import Trainer
-from kaldi_cnerr.model.encoding import Encoder
+from kaldi_cnerr.model.encoding import DesignMatrix, Encoder
 from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.model.folds import consecutive_folds
 from kaldi_cnerr.scoring.metrics import Tally
@@ -72,14 +72,11 @@ def _fit_shard(
     encoder: Encoder, examples: Examples, task: HeadOptions, fold_count: int, advance: Advance
 ) -> Fit:
     offsets, targets = examples.offsets, examples.targets[task.head]
-    folds, design = _folds(examples, fold_count), encoder.encode(examples.table, len(examples))
-    labels = targets
-    if task.label_pairs:
-        follows_positive = shifted(targets > 0, offsets, -1)
-        labels = targets + 2 * ((targets >= 0) & follows_positive)
-    trainer = Trainer(encoder, 4 if task.label_pairs else 2, task.is_chain)
-    for (start, stop), fold in zip(pairwise(offsets), folds.tolist(), strict=True):
-        trainer.add(design.words(start, stop), labels[start:stop], fold)
+    folds, design = (
+        training_folds(examples, fold_count),
+        encoder.encode(examples.table, len(examples)),
+    )
+    trainer = _trainer(encoder, examples, design, task, folds)
 
     word_folds = np.where(targets >= 0, np.repeat(folds, np.diff(offsets)), FOLDS)
     sizes = np.bincount(word_folds, minlength=FOLDS)[:FOLDS]
@@ -99,12 +96,39 @@ def _fit_shard(
     def loss(c2: float) -> float:
         return Tally.of(1 - trial(c2), truth).cross_entropy()
 
-    c2 = task.c2 or _best_c2(loss)
+    c2 = task.c2 or best_c2(loss)
     # Shards share the penalty, so that their mean is near the CRF that all the data would give.
     return Fit(trainer.train(c2 / task.shards), c2, held_out, trial(c2), truth)
 
 
-def _best_c2(loss: Callable[[float], float]) -> float:
+def held_out_probabilities(
+    encoder: Encoder, examples: Examples, task: HeadOptions, folds: Column
+) -> Floats:
+    """For every word, from a CRF that had not seen its utterance's fold."""
+    assert task.c2
+    design, probability = encoder.encode(examples.table, len(examples)), np.zeros(len(examples))
+    trainer = _trainer(encoder, examples, design, task, folds)
+    word_folds = folds.repeat(np.diff(examples.offsets))
+    for fold in np.unique(word_folds).tolist():
+        scored = trainer.train(task.c2, without=fold).probabilities(design, examples.offsets)
+        np.copyto(probability, scored, where=word_folds == fold)
+    return probability
+
+
+def _trainer(
+    encoder: Encoder, examples: Examples, design: DesignMatrix, task: HeadOptions, folds: Column
+) -> Trainer:
+    labels = examples.targets[task.head]
+    if task.label_pairs:
+        follows_positive = shifted(labels > 0, examples.offsets, -1)
+        labels = labels + 2 * ((labels >= 0) & follows_positive)
+    trainer = Trainer(encoder, 4 if task.label_pairs else 2, task.is_chain)
+    for (start, stop), fold in zip(pairwise(examples.offsets), folds.tolist(), strict=True):
+        trainer.add(design.words(start, stop), labels[start:stop], fold)
+    return trainer
+
+
+def best_c2(loss: Callable[[float], float]) -> float:
     """Go down the ladder, and then up, while the held-out loss falls."""
     rung = _FIRST_RUNG
     while rung > 0 and loss(C2_LADDER[rung - 1]) < loss(C2_LADDER[rung]):
@@ -114,7 +138,7 @@ def _best_c2(loss: Callable[[float], float]) -> float:
     return C2_LADDER[rung]
 
 
-def _folds(examples: Examples, count: int) -> Column:
+def training_folds(examples: Examples, count: int) -> Column:
     """By speaker or, with too few speakers for that, in runs of utterances."""
     folds = examples.folds(count)
     if folds.max() + 1 < count:

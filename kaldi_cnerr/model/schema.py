@@ -4,7 +4,7 @@ Every key of the format is spelled out here, so that renaming a class or a field
 Changing one needs a new version, and a migration such as `format_1`.
 """
 
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 import numpy as np
 
@@ -27,22 +27,43 @@ if TYPE_CHECKING:
     from kaldi_cnerr.model.model import Model
 
 KIND, VERSION = "kaldi-cnerr-model", 2
+_Record: TypeAlias = tuple[dict[str, Any], dict[str, Column]]
+"""What JSON holds of something, and its arrays."""
 
 
 def write(model: "Model", stream: BinaryIO) -> None:
-    encoder, durations = model.encoder, model.encoder.durations
-    arrays: dict[str, Column] = {}
+    write_container(stream, KIND, VERSION, *_record(model))
+
+
+def _record(model: "Model") -> _Record:
+    meta, arrays = _encoder_record(model.encoder)
     for head, crf in model.heads.items():
         arrays[f"heads/{head}/weights"] = crf.weights
         arrays[f"heads/{head}/bias"] = crf.bias
         arrays[f"heads/{head}/transitions"] = crf.transitions
-    for index, choice in enumerate(encoder.choices):
-        arrays[f"categoricals/{index}/known"] = choice.known
-    meta = {
+    meta |= {
         "preset": model.preset,
         "settings": model.settings,
         "origins": list(map(_origin_record, model.origins)),
         "training": model.training,
+        "heads": list(model.heads),
+        "families": _family_records(model.saved, arrays),
+    }
+    parts = {}
+    if model.chooser:
+        parts["chooser"] = _encoder_record(model.chooser.encoder)
+        parts["chooser"][1].update(weights=model.chooser.weights, bias=model.chooser.bias)
+    if model.corrected:
+        parts["corrected"] = _record(model.corrected)
+    for part, (own_meta, own_arrays) in parts.items():
+        meta[part] = own_meta
+        arrays |= {f"{part}/{name}": array for name, array in own_arrays.items()}
+    return meta, arrays
+
+
+def _encoder_record(encoder: Encoder) -> _Record:
+    durations = encoder.durations
+    meta = {
         "curves": list(map(_curve_record, encoder.curves)),
         "categoricals": [
             {"feature": each.feature, "context": each.context, "scale": each.scale}
@@ -50,10 +71,8 @@ def write(model: "Model", stream: BinaryIO) -> None:
         ],
         "phone_durations": durations
         and {"codes": durations.codes, "mean": durations.mean, "spread": durations.spread},
-        "heads": list(model.heads),
-        "families": _family_records(model.saved, arrays),
     }
-    write_container(stream, KIND, VERSION, meta, arrays)
+    return meta, {f"categoricals/{at}/known": c.known for at, c in enumerate(encoder.choices)}
 
 
 def read(data: bytes) -> dict[str, Any]:
@@ -69,7 +88,7 @@ def read(data: bytes) -> dict[str, Any]:
         raise FormatError("is damaged") from None
 
 
-def _fields(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
+def _encoder(meta: dict[str, Any], arrays: dict[str, Column]) -> Encoder:
     choices = [
         Categorical(
             each["feature"], each["context"], each["scale"], arrays[f"categoricals/{at}/known"]
@@ -79,11 +98,15 @@ def _fields(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
     durations = None
     if record := meta["phone_durations"]:
         durations = PhoneDurations(record["codes"], record["mean"], record["spread"])
+    return Encoder(list(map(_curve, meta["curves"])), choices, durations)
+
+
+def _fields(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
     heads = {
         head: Crf(*(arrays[f"heads/{head}/{part}"] for part in ("weights", "bias", "transitions")))
         for head in meta["heads"]
     }
-    encoder = Encoder(list(map(_curve, meta["curves"])), choices, durations)
+    encoder = _encoder(meta, arrays)
     _check_shapes(encoder, heads)
     families = meta["families"]
     saved = {name: families[name] | arrays_under(f"families/{name}/", arrays) for name in families}
@@ -95,7 +118,22 @@ def _fields(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
         "training": meta["training"],
         "saved": saved,
         "origins": list(map(_origin, meta["origins"])),
-    }
+    } | (_correction(meta, arrays) if "chooser" in meta else {})
+
+
+def _correction(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
+    from kaldi_cnerr.features.correction.choices import Action
+    from kaldi_cnerr.model.chooser import Chooser
+    from kaldi_cnerr.model.model import Model
+
+    own = arrays_under("chooser/", arrays)
+    chooser = Chooser(_encoder(meta["chooser"], own), own["weights"], own["bias"])
+    if chooser.weights.shape != (len(chooser.encoder.owner), len(Action)):
+        raise ValueError
+    if "corrected" not in meta:
+        return {"chooser": chooser}
+    corrected = Model(**_fields(meta["corrected"], arrays_under("corrected/", arrays)))
+    return {"chooser": chooser, "corrected": corrected}
 
 
 def _curve_record(curve: PiecewiseLinear) -> dict[str, Any]:

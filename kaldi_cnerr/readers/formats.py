@@ -34,13 +34,17 @@ _SIGNATURES = {
 }
 
 
+def format_of(content: bytes) -> str | None:
+    text = content[:_HEAD_BYTES].removeprefix(BOM_UTF8)
+    if not text.startswith(b"kaldi-cnerr") and b"\0" not in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return next((name for name, start in _SIGNATURES.items() if re.match(start, text)), None)
+
+
 def read_content(stream: BinaryIO, file: str, context: ReaderContext) -> Iterator[Content]:
     """Readers are imported as they are needed, since start-up is a good part of a job's time."""
     head = stream.read(_HEAD_BYTES)
-    text = head.removeprefix(BOM_UTF8)
-    if not text.startswith(b"kaldi-cnerr") and b"\0" not in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    kind = next((name for name, start in _SIGNATURES.items() if re.match(start, text)), None)
+    kind = format_of(head)
     if context.times and kind != "Kaldi sausages":
         raise InputError("`times`", f"is for Kaldi sausages, which {file} is not", "Leave it out")
     with error_context(file, f"Check that it is whole, and valid as {kind}"):

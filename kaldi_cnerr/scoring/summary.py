@@ -14,6 +14,8 @@ from kaldi_cnerr.scoring.span_metrics import SpanMetrics
 RESAMPLES = 1000
 _RESAMPLED = ("wer", "nce", "cer", "ap_err")
 POOLED = "all"
+WITH_CORRECTION = "+correct"
+"""Follows a preset's name, in cross-validation."""
 
 
 @dataclass(frozen=True)

@@ -21,22 +21,30 @@ def score_corpus(
     predictor: Predictor,
     errors_only: bool = False,
     sweep: Sweep | None = None,
+    rates_rivals: bool = False,
 ) -> Iterator[Scored]:
     """Scored batches, in the input's order.
 
     `errors_only` is for a CTM. `sweep` turns an input's options into several, to score under each.
+    `rates_rivals` is for an output that shows the rivals' confidences, if the model has them.
     """
     if not corpus.inputs[0].is_in_memory:
         logger.info(f"scoring with {predictor.name}")
     extractor = predictor.extractor.for_corpus(corpus)
     check = predictor.input_check(corpus.name)
+    weighs_entries = predictor.corrects or (rates_rivals and predictor.chooser)
 
     def score(block: Block) -> list[Scored]:
         batches = []
         for networks in block.build(sweep, with_evidence=bool(predictor.models)):
             check.add(networks)
-            table = extractor.extract(predictor.as_trained(networks))
-            batches.append(predictor.predict(networks, table, errors_only))
+            described = predictor.as_trained(networks)
+            scored = predictor.predict(networks, extractor.extract(described), errors_only)
+            if weighs_entries:
+                scored = predictor.weigh_entries(
+                    scored, described, extractor, corpus.lang, errors_only
+                )
+            batches.append(scored)
         return batches
 
     with closing(corpus.blocks(predictor.bound)) as blocks:
@@ -58,7 +66,9 @@ def apply(
     threshold: float = 0.5,
     nbest: int = 0,
 ) -> None:
-    batches = score_corpus(corpus, predictor, errors_only=format == "ctm")
+    batches = score_corpus(
+        corpus, predictor, errors_only=format == "ctm", rates_rivals=format == "jsonl"
+    )
     if format == "ctm":
         write_ctm(map(CtmWords.of, batches), output, corpus.data, drop_noise)
     else:

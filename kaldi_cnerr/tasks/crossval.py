@@ -2,9 +2,10 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,21 +15,30 @@ from kaldi_cnerr.core.errors import InputError, counted
 from kaldi_cnerr.core.progress import progress
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
+from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.model.examples import Examples, join
 from kaldi_cnerr.model.model import ERROR
 from kaldi_cnerr.model.presets import Preset
+from kaldi_cnerr.model.regularisation import Fit
 from kaldi_cnerr.scoring.labels import label
 from kaldi_cnerr.scoring.metrics import Tally, wer
 from kaldi_cnerr.scoring.span_metrics import span_metrics
 from kaldi_cnerr.scoring.summary import (
     POOLED,
+    WITH_CORRECTION,
     CrossValidation,
     Score,
     Sums,
     right_and_wrong,
     summarise,
 )
-from kaldi_cnerr.tasks.train import fit_error_head, targets_for
+from kaldi_cnerr.tasks.train import error_task, fit_error_head, targets_for
+from kaldi_cnerr.tasks.train_correction import (
+    CORRECTED,
+    corrected_examples,
+    learn_choices,
+    with_word_confidences,
+)
 from kaldi_cnerr.tasks.train_options import TrainOptions
 from kaldi_cnerr.tasks.training_data import ExampleMaker, TrainingData, pool
 
@@ -55,6 +65,17 @@ class _FoldedCorpus:
         return self._by_lmwt[lmwt]
 
 
+class _Tested(NamedTuple):
+    examples: Examples
+    confidence: Floats
+
+    @staticmethod
+    def of(examples: Examples, encoder: Encoder, fit: Fit) -> "_Tested":
+        design = encoder.encode(examples.table, len(examples))
+        confidence = 1 - fit.crf.probabilities(design, examples.offsets)
+        return _Tested(replace(examples, table={}), confidence)
+
+
 def cross_validate(
     corpora: Sequence[Corpus],
     patterns: list[str],
@@ -75,21 +96,18 @@ def cross_validate(
     if not all(part.has_speakers for part in parts):
         logger.warning("with no utt2spk, each utterance is a speaker, and the figures may flatter")
 
-    tested: list[Examples] = []
-    confidences: dict[str, list[Floats]] = {name: [] for name in presets}
+    tested: dict[str, list[_Tested]] = {}
     with progress("cross-validating", "folds", count * len(presets)) as advance:
         for fold in range(count):
             held_out = frozenset(keys[fold_of == fold])
-            examples = pool([part.without(held_out) for part in parts], source).examples
-            training = examples.take(np.flatnonzero(fold_of != fold))
-            testing = examples.take(np.flatnonzero(fold_of == fold))
-            tested.append(testing)
+            data = pool([part.without(held_out) for part in parts], source)
             for name, preset in presets.items():
-                labelled, where = targets_for(preset, training), f"{source}, `preset` {name}"
-                confidences[name].append(_held_out(labelled, testing, preset, options, where))
+                where = f"{source}, `preset` {name}"
+                for suffix, own in _held_out(data, fold_of == fold, preset, options, where):
+                    tested.setdefault(name + suffix, []).append(own)
                 advance(1)
 
-    examples, corpus_of = join(tested), corpus_of[np.argsort(fold_of, kind="stable")]
+    corpus_of = corpus_of[np.argsort(fold_of, kind="stable")]
     groups: dict[str, Column] = {}
     for index, part in enumerate(parts):
         name = f"{part.name} ({index + 1})" if part.name in groups else part.name
@@ -97,23 +115,42 @@ def cross_validate(
     if len(parts) > 1:
         groups[POOLED] = np.arange(len(corpus_of))
     results: dict[str, dict[str, Score]] = {corpus: {} for corpus in groups}
-    for name, preset in presets.items():
-        labelled, confidence = targets_for(preset, examples), np.concatenate(confidences[name])
-        for corpus, own in groups.items():
+    for name, by_fold in tested.items():
+        labelled = join([each.examples for each in by_fold])
+        confidence = np.concatenate([each.confidence for each in by_fold])
+        for corpus, rows in groups.items():
             results[corpus][name] = _score(
-                labelled.take(own), confidence[labelled.rows(own)], threshold
+                labelled.take(rows), confidence[labelled.rows(rows)], threshold
             )
-    sizes = counted(len(keys), "utterance"), counted(len(examples), "word")
+    words = sum(len(each.examples) for each in tested[next(iter(presets))])
+    sizes = counted(len(keys), "utterance"), counted(words, "word")
     logger.info(f"{', '.join(sizes)}, {count} folds")
     return CrossValidation(count, results)
 
 
 def _held_out(
-    training: Examples, testing: Examples, preset: Preset, options: TrainOptions, source: str
-) -> Floats:
-    """Bins, vocabularies and regularisation all come from the training part alone."""
+    data: TrainingData, is_tested: Flags, preset: Preset, options: TrainOptions, source: str
+) -> Iterator[tuple[str, _Tested]]:
+    """The transcripts as decoded and perhaps as corrected, each with the suffix of its name.
+
+    Bins, vocabularies and regularisation all come from the training part alone.
+    """
+    taught, tested = np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+    training, testing = (targets_for(preset, data.examples.take(own)) for own in (taught, tested))
     encoder, fit = fit_error_head(training, preset, options.label_pairs, source)
-    return 1 - fit.crf.probabilities(encoder.encode(testing.table, len(testing)), testing.offsets)
+    decoded = _Tested.of(testing, encoder, fit)
+    yield "", decoded
+    if data.choices is None:
+        return
+    task = error_task(preset, options.label_pairs, fit.c2)
+    learnt = learn_choices(training, data.choices.take(taught), encoder, task, source)
+    if learnt.corrected is None:
+        yield WITH_CORRECTION, decoded
+        return
+    choices = with_word_confidences(data.choices.take(tested), decoded.confidence, testing)
+    corrected = corrected_examples(choices, learnt.chooser.probabilities(choices.table))
+    rater = fit_error_head(learnt.corrected, CORRECTED, False, source)
+    yield WITH_CORRECTION, _Tested.of(targets_for(preset, corrected), *rater)
 
 
 def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:

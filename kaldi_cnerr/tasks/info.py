@@ -25,8 +25,21 @@ def describe(model: Model) -> dict[str, Any]:
             "ap_err": facts["ap"][ERROR],
             "posterior_nce": facts.get("posterior_nce"),
         },
+        "correction": _correction(model),
         "heads": list(model.heads),
         "strongest_features": dict(list(facts["influence"].items())[:_STRONGEST]),
+    }
+
+
+def _correction(model: Model) -> dict[str, Any] | None:
+    """Held-out figures, if it was trained with `correct`."""
+    if not (facts := model.training.get("correction")):
+        return None
+    return {
+        "changes_words": model.corrected is not None,
+        "wer_before": facts["wer_before"],
+        "wer_after": facts["wer_after"],
+        "nce": model.corrected and model.corrected.training["nce"][ERROR],
     }
 
 
@@ -54,6 +67,7 @@ def _needs(model: Model) -> list[dict[str, Any]]:
                     "registered": is_registered,
                     "options": options,
                     "model": pretrained,
+                    "count": model.saved.get(name, {}).get("count", 1),
                 }
             )
     return needs

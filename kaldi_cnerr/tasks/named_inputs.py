@@ -23,6 +23,8 @@ _FILES_IN_DIRECTORY = {
     "model": ["calibration.mdl"],
     "family": ["**/*"],
 }
+_KINDS = {"second_lang": "lang", "second_opinion": "input"}
+"""Of the families' options whose directories hold more than the family reads."""
 _OTHER_OPTIONS = ("parts", "mdl", "times", "ref", "ref_filter", "hyp_filter")
 
 
@@ -31,7 +33,8 @@ def named_inputs(options: Mapping[str, Any]) -> Iterator[Path]:
     named = [(option, options.get(option)) for option in _FILES_IN_DIRECTORY]
     named += [(option, options.get(option)) for option in _OTHER_OPTIONS]
     for family in FAMILIES.values():
-        named += [("family", options.get(option.name)) for option in family.options]
+        kinds = ((_KINDS.get(each.name, "family"), each.name) for each in family.options)
+        named += [(kind, options.get(name)) for kind, name in kinds]
     for _, lang, data in options.get("corpus") or ():
         named += ("lang", lang), ("data", data)
     if sclite := options.get("for_sclite"):

@@ -16,6 +16,7 @@ from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
 from kaldi_cnerr.model.presets import Preset, find_presets
 from kaldi_cnerr.model.regularisation import Fit, HeadOptions, fit_crf
 from kaldi_cnerr.scoring.metrics import Tally
+from kaldi_cnerr.tasks.train_correction import CORRECTED, LearntChoices, learn_choices
 from kaldi_cnerr.tasks.train_options import TrainOptions
 from kaldi_cnerr.tasks.training_data import IS_FILLER, ExampleMaker, pool
 from kaldi_cnerr.writers.table import figure
@@ -41,12 +42,29 @@ def train_model(corpora: Sequence[Corpus], preset_name: str, options: TrainOptio
     model = fit_model(data.examples, name, preset, options.label_pairs, source)
     _check_learnt(model.training, source)
     explain(model.training)
+    if data.choices is not None:
+        task = error_task(preset, options.label_pairs, model.training["c2"])
+        words = targets_for(preset, data.examples)
+        model = _correcting(
+            model, learn_choices(words, data.choices, model.encoder, task, source), source
+        )
 
     saved = {}
     for family in extractor.families:
         if own := family.saved | data.figures[family.name]:
             saved[family.name] = own
     return replace(model, settings=common(data.options), saved=saved, origins=data.origins)
+
+
+def _correcting(model: Model, learnt: LearntChoices, source: str) -> Model:
+    before, after = (figure(learnt.facts[key], 2) for key in ("wer_before", "wer_after"))
+    outcome, corrected = "too small a gain to trust, so the model will change no word", None
+    if learnt.corrected is not None:
+        corrected = fit_model(learnt.corrected, "corrected", CORRECTED, False, source)
+        outcome = f"the corrected words' NCE is {figure(corrected.training['nce'][ERROR], 3)}"
+    logger.info(f"correction: held-out WER {before}% before, {after}% after; {outcome}")
+    training = model.training | {"correction": learnt.facts}
+    return replace(model, training=training, chooser=learnt.chooser, corrected=corrected)
 
 
 def _check_learnt(facts: dict[str, Any], source: str) -> None:
@@ -98,8 +116,11 @@ def fit_error_head(
     encoder = fit_encoder(preset.templates, examples.table, targets > 0)
     if not encoder.terms:
         raise InputError(source, "gives none of the preset's features", "Use another `preset`")
-    task = HeadOptions(ERROR, preset.is_chain, label_pairs and preset.is_chain)
-    return encoder, fit_crf(encoder, examples, task)
+    return encoder, fit_crf(encoder, examples, error_task(preset, label_pairs))
+
+
+def error_task(preset: Preset, label_pairs: bool, c2: float | None = None) -> HeadOptions:
+    return HeadOptions(ERROR, preset.is_chain, label_pairs and preset.is_chain, c2)
 
 
 def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[str, Any]:

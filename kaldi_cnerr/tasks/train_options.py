@@ -27,6 +27,7 @@ class TrainOptions:
     hyp_filter: str | Path | None = None
     ref: Ref | None = None
     """References in place of the data's `text`."""
+    correct: bool = False
 
     def labeller(self, corpus: Corpus) -> Labeller:
         return Labeller(corpus, self.labelling, self.ref_filter, self.hyp_filter, self.ref)

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Flags, Floats, Ints, owners
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, offsets_of, owners
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
 from kaldi_cnerr.core.workers import map_in_order
@@ -16,6 +16,7 @@ from kaldi_cnerr.corpus.blocks import Block
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.labeller import Hypotheses
 from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
+from kaldi_cnerr.features.correction.choices import Choices, find_choices
 from kaldi_cnerr.features.extractor import Extractor
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.kaldi.coverage import check_ids
@@ -25,6 +26,7 @@ from kaldi_cnerr.model.model import DELETION, ERROR, OOV
 from kaldi_cnerr.model.origin import CostScale, Origin, word_costs
 from kaldi_cnerr.scoring.shifts import find_shift
 from kaldi_cnerr.scoring.targets import is_hesitation
+from kaldi_cnerr.tasks.correction_data import label_choices
 from kaldi_cnerr.tasks.train_options import TrainOptions
 
 logger = logging.getLogger(__name__)
@@ -44,6 +46,8 @@ class TrainingData:
     """Those that the networks were built with."""
     figures: dict[str, dict[str, float]]
     """What each feature family concluded."""
+    choices: Examples | None = None
+    """For correction: the same utterances, with a row for each choice of each slot."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class _Batch:
     options: DecodeOptions | None
     origin: Origin
     costs: Floats
+    choices: Choices | None
 
 
 class ExampleMaker:
@@ -64,6 +69,7 @@ class ExampleMaker:
 
     def __init__(self, corpus: Corpus, extractor: Extractor, options: TrainOptions) -> None:
         self.corpus, self._extractor = corpus, extractor
+        self._corrects, self._fillers = options.correct, frozenset[str]()
         self.labeller = options.labeller(corpus)
         self._references = self.labeller.references
         utt2uniq = corpus.data.table("utt2uniq") if corpus.data else {}
@@ -84,6 +90,7 @@ class ExampleMaker:
     def make(self, blocks: Iterable[Block]) -> TrainingData:
         """Examples of the utterances that have references."""
         extractor = self._extractor.for_corpus(self.corpus)
+        lexicon = self.corpus.lang.vocabulary if self.corpus.lang else None
 
         def describe(block: Block) -> _Batch:
             (networks,) = block.build()
@@ -99,16 +106,41 @@ class ExampleMaker:
                 networks.options,
                 Origin.of(networks),
                 word_costs(networks),
+                find_choices(networks, extractor, lexicon) if self._corrects else None,
             )
 
         batches = list(map_in_order(describe, blocks, self.corpus.reading.jobs))
         figures, origins = extractor.conclude(), _origins(batches)
-        examples = _join(list(map(self._labelled, batches)), origins, self.corpus.name)
+        self._fillers = self._fillers.union(*(batch.hypotheses.fillers for batch in batches))
+        parts = [self._labelled(b.hypotheses, b.table, b.offsets, b.is_untaught) for b in batches]
+        examples = _join(parts, origins, self.corpus.name)
         # Sorted, so that the model does not depend on how the decode was split into jobs.
         keys = examples.utterances["key"]
         by_id = np.argsort(keys)
-        examples = examples.take(by_id[[key in self._references.words for key in keys[by_id]]])
-        return TrainingData(examples, origins, {batch.options for batch in batches}, figures)
+        kept = by_id[[key in self._references.words for key in keys[by_id]]]
+        choices = [
+            label_choices(batch.choices, self.labeller, part.utterances)
+            for batch, part in zip(batches, parts, strict=True)
+            if batch.choices
+        ]
+        return TrainingData(
+            examples.take(kept),
+            origins,
+            {batch.options for batch in batches},
+            figures,
+            _join(choices, origins, self.corpus.name).take(kept) if choices else None,
+        )
+
+    def relabel(self, keys: list[str], sentences: list[list[str]]) -> Examples:
+        """Other transcripts of its utterances, with no features."""
+        words = list(chain.from_iterable(sentences))
+        is_filler = np.array([w in self._fillers or is_hesitation(w) for w in words], bool)
+        return self._labelled(
+            self.labeller.filtered(keys, sentences, self._fillers),
+            {IS_FILLER: is_filler},
+            offsets_of(list(map(len, sentences))),
+            np.array([word in self._untaught for word in words], bool),
+        )
 
     def check(self, examples: Examples) -> None:
         """That the corpus's files belong together."""
@@ -125,16 +157,18 @@ class ExampleMaker:
                 cause = f"has only {is_known.mean():.0%} of the words in {self.corpus.name}"
                 raise InputError(source, cause, "Give one of the recogniser's own words")
 
-    def _labelled(self, batch: _Batch) -> Examples:
-        labels, refs, hyps = self.labeller.label(batch.hypotheses)
-        is_target = labels.is_scored & ~batch.is_untaught
+    def _labelled(
+        self, hypotheses: Hypotheses, table: Table, offsets: Ints, is_untaught: Flags
+    ) -> Examples:
+        labels, refs, hyps = self.labeller.label(hypotheses)
+        is_target = labels.is_scored & ~is_untaught
         may_hide_unknown = is_target & labels.is_wrong & self.labeller.has_vocabulary
         targets = {
             ERROR: np.where(is_target, labels.is_wrong, CONTEXT_ONLY),
             DELETION: np.where(is_target, labels.precedes_deletion, CONTEXT_ONLY),
             OOV: np.where(may_hide_unknown, labels.hides_unknown, CONTEXT_ONLY),
         }
-        keys, speakers = batch.hypotheses.keys, self._references.speakers
+        keys, speakers = hypotheses.keys, self._references.speakers
         notes = {
             "key": np.array(keys, object),
             "original": np.array([original_of(key, self._utt2uniq) for key in keys], object),
@@ -142,9 +176,11 @@ class ExampleMaker:
             "ref": np.fromiter(refs, object, len(refs)),
             "hyp": np.fromiter(hyps, object, len(hyps)),
             "deleted": labels.deleted_words,
-            "inserted": np.bincount(owners(batch.offsets), labels.is_inserted, len(keys)),
+            "inserted": np.bincount(owners(offsets), labels.is_inserted, len(keys)),
+            "errors": np.diff(offsets_of(labels.is_wrong)[offsets]) + labels.deleted_words,
+            "maker": np.full(len(keys), self, object),
         }
-        return Examples(batch.table, targets, batch.offsets, notes)
+        return Examples(table, targets, offsets, notes)
 
     def _check_references(self, examples: Examples) -> None:
         targets, notes = examples.targets[ERROR], examples.utterances
@@ -175,7 +211,20 @@ def pool(parts: Sequence[TrainingData], name: str) -> TrainingData:
             lowest = figures.setdefault(family, {})
             lowest |= {key: min(value, lowest.get(key, value)) for key, value in own.items()}
     examples = _join([part.examples for part in parts], origins, name)
-    return TrainingData(examples, origins, set().union(*(part.options for part in parts)), figures)
+    options = set().union(*(part.options for part in parts))
+    choices = [part.choices for part in parts if part.choices is not None]
+    joined = _join(choices, origins, name) if choices else None
+    return TrainingData(examples, origins, options, figures, joined)
+
+
+def relabelled(notes: dict[str, Column], sentences: list[list[str]], table: Table) -> Examples:
+    """Other transcripts of some examples' utterances, each labelled as its own corpus is."""
+    parts = []
+    for maker, run in groupby(range(len(sentences)), notes["maker"].__getitem__):
+        own = list(run)
+        parts.append(maker.relabel(notes["key"][own].tolist(), [sentences[at] for at in own]))
+    examples = join(parts)
+    return replace(examples, table=table | examples.table)
 
 
 def _join(parts: list[Examples], origins: list[Origin], name: str) -> Examples:

@@ -36,6 +36,7 @@ def frame_weights(scored: Scored, frame_shift: float | None) -> list[Column]:
     edges = np.rint(np.column_stack(scored.times) / shift).astype(int)
     levels = np.column_stack((scored.confidence, 1 - scored.deletions))
     lengths = np.rint(networks.duration / shift).astype(int)
+    of_entries = networks.posterior if scored.entry_confidence is None else scored.entry_confidence
     weights = []
     for index, (first, stop) in enumerate(pairwise(networks.word_offsets)):
         begin, end = networks.slot_offsets[index : index + 2]
@@ -43,6 +44,6 @@ def frame_weights(scored: Scored, frame_shift: float | None) -> list[Column]:
             begin : networks.word_slots[first] if first < stop else end
         ]
         bounds = np.r_[0, edges[first:stop].ravel(), lengths[index]].clip(0, lengths[index])
-        values = np.r_[networks.posterior[opening].prod(), levels[first:stop].ravel()]
+        values = np.r_[of_entries[opening].prod(), levels[first:stop].ravel()]
         weights.append(np.repeat(values, np.diff(np.maximum.accumulate(bounds))))
     return weights

@@ -7,7 +7,7 @@ from kaldi_cnerr.core.error_spans import collapse
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.text import encode
-from kaldi_cnerr.core.utterances import Utterance, utterances
+from kaldi_cnerr.core.utterances import Rival, Utterance, utterances
 from kaldi_cnerr.kaldi.data_dir import DataDir, Segment, segment_of
 
 
@@ -68,7 +68,7 @@ def _record(utterance: Utterance, segment: Segment) -> dict[str, object]:
                 "confidence": _rounded(word.confidence),
                 "posterior": _rounded(word.posterior),
                 "deletion": _rounded(word.deletion),
-                "rivals": [{"word": text, "posterior": round(p, 4)} for text, p in word.rivals],
+                "rivals": list(map(_rival, word.rivals)),
             }
             for word in utterance.words
         ],
@@ -91,6 +91,13 @@ def _record(utterance: Utterance, segment: Segment) -> dict[str, object]:
             {"probability": float(f"{each.probability:.4g}"), "runs": each.runs}
             for each in utterance.segmentations
         ]
+    return record
+
+
+def _rival(rival: Rival) -> dict[str, object]:
+    record: dict[str, object] = {"word": rival.word, "posterior": _rounded(rival.posterior)}
+    if rival.confidence is not None:
+        record["confidence"] = _rounded(rival.confidence)
     return record
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from kaldi_cnerr.scoring.summary import Score
+from kaldi_cnerr.scoring.summary import WITH_CORRECTION, Score
 from kaldi_cnerr.writers.table import figure, format_json, format_table
 
 # Each a label, a field and its digits. None is a blank line.
@@ -67,7 +67,9 @@ def scores_as_table(names: list[str], scores: list[Score]) -> str:
 def presets_as_table(results: dict[str, dict[str, Score]], with_segments: bool) -> str:
     tables = []
     for corpus, scores in results.items():
-        tables.append(f"{corpus}\n{_rows_of('', scores, _BY_PRESET)}")
+        is_corrected = any(name.endswith(WITH_CORRECTION) for name in scores)
+        fields = ("wer", *_BY_PRESET) if is_corrected else _BY_PRESET
+        tables.append(f"{corpus}\n{_rows_of('', scores, fields)}")
         tables += [_segment_table(name, score) for name, score in scores.items() if with_segments]
     return "\n\n".join(tables)
 

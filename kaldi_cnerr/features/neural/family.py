@@ -2,7 +2,7 @@
 
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.features.family import Family, Option, OptionValues, Saved, anchored
-from kaldi_cnerr.features.rescoring import RESCORED, rescore
+from kaldi_cnerr.features.rescoring import RESCORED, entry_gains, rescore
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.features.templates import WITH_NEIGHBOURS, templates_of
 
@@ -30,6 +30,9 @@ class NeuralFeatures(Family):
 
     def extract(self, networks: ConfusionNetworks) -> Table:
         return rescore(networks, self._model, least_mass=0.01, most_rivals=4)
+
+    def extract_entries(self, networks: ConfusionNetworks) -> Table:
+        return entry_gains(networks, self._model, least_support=0.05)
 
     def derive(self, table: Table) -> Table:
         if "ngram.unigram" not in table:

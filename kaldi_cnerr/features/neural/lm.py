@@ -72,6 +72,8 @@ class NeuralModel:
                 rest = [token for after in spelled[word + 1 : horizon] for token in after]
                 for edit in range(first_edit[word], first_edit[word + 1]):
                     other = [] if edits.replacement[edit] == NULL else self._tokenise(others[edit])
+                    if edits.inserts is not None and edits.inserts[edit]:
+                        other = other + spelled[word]
                     leaf = trie.extend(before[word], other + rest)
                     answers.append((result.gain, edit, leaf, before[horizon]))
             if len(trie.token) >= _NODES_AT_ONCE or piece is pieces[-1]:

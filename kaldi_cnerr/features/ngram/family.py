@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from kaldi_cnerr.core.networks import NULL, ConfusionNetworks
 from kaldi_cnerr.features.family import Family, Option, OptionValues, Saved
-from kaldi_cnerr.features.rescoring import RESCORED, rescore
-from kaldi_cnerr.features.table import Table
+from kaldi_cnerr.features.rescoring import RESCORED, entry_gains, rescore
+from kaldi_cnerr.features.table import LEAST_SUPPORT, Table
 from kaldi_cnerr.features.templates import WITH_NEIGHBOURS, templates_of
 
 if TYPE_CHECKING:
@@ -66,3 +66,9 @@ class NgramFeatures(Family):
             rival_unigram = model.look_up(model.hashes(networks.vocabulary, rivals)[None])[0]
             table["rival_unigram"] = (rival_unigram - unigram) * (rivals != NULL)
         return table
+
+    def extract_entries(self, networks: ConfusionNetworks) -> Table:
+        model = self._model
+        unigram = model.look_up(model.hashes(networks.vocabulary, networks.word)[None])[0]
+        gains = entry_gains(networks, model, LEAST_SUPPORT)
+        return gains | {"unigram": unigram * (networks.word != NULL)}

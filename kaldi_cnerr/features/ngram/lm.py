@@ -88,11 +88,14 @@ class NgramModel:
         # Each edit's neighbourhood, with the edited position in the middle.
         at, middle = positions[edits.position], self.order - 1
         around = text[at + np.arange(-middle, middle + 1)[:, None]]
+        inserts = np.zeros(len(at), bool) if edits.inserts is None else edits.inserts
+        around[middle + 1 :, inserts] = around[middle:-1, inserts]
         around[middle] = self.hashes(edits.vocabulary, edits.replacement)
         deletes = edits.replacement == NULL
         around[1 : middle + 1, deletes] = around[:middle, deletes]
         gain = np.zeros(len(at))
         for step in range(self.order):
             is_scored = (around[middle + step] != _NOTHING) & ~(deletes & (step == 0))
-            gain += is_scored * self.look_up(around[step : step + self.order])[0] - steps[at + step]
+            old = np.where(inserts & (step == 0), 0, steps[at + step - inserts])
+            gain += is_scored * self.look_up(around[step : step + self.order])[0] - old
         return Likelihoods(steps[positions], gain)

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, owners
-from kaldi_cnerr.core.hashing import folded_symbol, symbol, symbols
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, find_sorted, owners
+from kaldi_cnerr.core.hashing import folded_symbol, joined, symbol, symbols
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.features.opinion.same_speech import SameSpeech
 from kaldi_cnerr.features.table import Table, logit, slot_sums, weighed
@@ -43,8 +43,12 @@ def compare(networks: ConfusionNetworks, witness: Witness, check: SameSpeech) ->
         certainty = _padded(logit(witness.confidence.clip(0, 1), 1e-4))
         table["confidence_for"] = agrees * certainty[partner]
         table["confidence_against"] = ~agrees * certainty[partner]
+    word = ours[networks.word_entries]
+    if witness.alternatives:
+        support = np.log1p(1000 * their_support(witness, partner, word))
+        table["their_support_for"] = agrees * (support - np.log1p(1000))
+        table["their_support"] = ~agrees * support
     if networks.times_are_exact and witness.start is not None:
-        word = ours[networks.word_entries]
         table |= _by_time(networks, witness, word, theirs, certainty, agrees, partner)
     return table
 
@@ -82,6 +86,16 @@ def _by_time(
     if certainty is not None:
         table["confidence_at_time"] = certainty[at_time] * np.where(is_same, 1, -1)
     return table
+
+
+def their_support(witness: Witness, theirs: Column, wanted: Column) -> Floats:
+    """The mass that it gives each `wanted` symbol in place of one of its words, or of -1."""
+    others = witness.alternatives
+    assert others
+    spelled = symbols([comparable(word, witness.keeps_case) for word in others.words])
+    keys, index = np.unique(joined(spelled, owners(others.offsets)), return_inverse=True)
+    masses = _padded(np.bincount(index, others.posterior, len(keys)))
+    return masses[find_sorted(keys, joined(wanted, theirs))]
 
 
 def entry_symbols(networks: ConfusionNetworks, keeps_case: bool) -> Column:

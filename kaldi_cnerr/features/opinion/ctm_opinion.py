@@ -16,8 +16,13 @@ from kaldi_cnerr.scoring.sharing import UtteranceWords, share_out
 class CtmOpinion:
     """A CTM by utterance or, given the data's segments, by recording."""
 
-    def __init__(self, ctm: Ctm, data: DataDir | None, lang: Lang | None = None) -> None:
-        self._ctm = ctm = spelled_out(ctm, lang)
+    options = None
+    """It has no lattices to weigh."""
+
+    def __init__(
+        self, ctm: Ctm, data: DataDir | None, lang: Lang | None, own_lang: Lang | None = None
+    ) -> None:
+        self._ctm = ctm = spelled_out(ctm, own_lang or lang)
         self._segments, ids = (data.segments, data.speakers) if data else ({}, {})
         # Our own words pick theirs out of an overlap. References would leak into the features.
         self._utterances, _ = share_out(ctm, self._segments, ids, None)

@@ -1,0 +1,1 @@
+"""What correction chooses among: the entries of each slot, with their features."""
