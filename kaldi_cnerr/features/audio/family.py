@@ -7,7 +7,7 @@ from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.features.family import Family, Option, OptionValues, Saved
 from kaldi_cnerr.features.table import Table
-from kaldi_cnerr.features.templates import WITH_NEIGHBOURS, templates_of
+from kaldi_cnerr.features.templates import templates_of
 from kaldi_cnerr.features.witness import Witness
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ class AudioFeatures(Family):
     """A model's columns begin with its label: `ctc` or `whisper`, then `ctc2` and so on."""
 
     name = "audio"
-    templates = templates_of(name, "*", WITH_NEIGHBOURS, scale=2)
+    templates = templates_of(name, "*", scale=3)
     options = (
         Option(
             "audio_model",
