@@ -196,8 +196,8 @@ def other_work() -> Iterator[Case]:
 
 
 def listening() -> Iterator[Case]:
-    """On the first five minutes of chain's cv_test."""
-    cut = "python $BENCH/inputs.py head heard 50 chain/exp/decode_cv_test chain/data/cv_test"
+    """On the first 25 utterances of chain's cv_test."""
+    cut = "python $BENCH/inputs.py head heard 25 chain/exp/decode_cv_test chain/data/cv_test"
     inputs = "heard --mdl chain/exp/final.mdl --lang chain/lang --data heard"
     model = "facebook/wav2vec2-base-960h"
     setup = (

@@ -19,6 +19,7 @@ from kaldi_cnerr.features.audio.ctc_alignment import FreePath
 from kaldi_cnerr.features.audio.ctc_alphabet import Alphabet
 from kaldi_cnerr.features.audio.ctc_network import CtcNetwork
 from kaldi_cnerr.features.audio.listener import find_pretrained
+from kaldi_cnerr.features.audio.same_audio import SameAudio
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.kaldi.waveforms import Waveforms
 from kaldi_cnerr.readers.kaldi_lattice import FST_MAGIC
@@ -115,6 +116,22 @@ def test_audio_that_is_not_the_decodes(train, cli):
     Path("data/wav.scp").unlink()
     cli(*APPLY[:-1], "out").fails_with("wav.scp")
     assert not Path("out").exists()
+
+
+def test_one_wrong_recording_among_right_ones(train, cli):
+    train("--audio-model=ears")
+    write_noise(SECONDS | {"long": 10})
+    with open("decode.ctm", "a") as ctm:
+        ctm.writelines(f"long 1 {i / 10} 0.1 WORD 0.8\n" for i in range(100))
+    cli(*APPLY[:-1], "out").fails_with("long.wav", "only 0 of 100")
+
+
+def test_a_brief_utterance_in_which_nothing_is_heard_is_sound(tmp_path):
+    write_decode("decode.ctm", {"u": ["UH", "HUH"]}, {"u": 1})
+    (networks,) = Corpus("decode.ctm").networks()
+    check = SameAudio("ears", tmp_path, {"u": "u.wav"})
+    check.note(networks, np.array([0]), np.array([False, False]))
+    assert check.conclude(0.7) == 0
 
 
 def test_what_is_no_listener(train):

@@ -1,5 +1,6 @@
 """A panel's pass over one corpus: each batch's audio is found, checked and heard."""
 
+import math
 import threading
 from contextlib import ExitStack
 
@@ -9,7 +10,7 @@ from kaldi_cnerr.core.progress import progress
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.features.audio.listener import Hearing
 from kaldi_cnerr.features.audio.panel import Panel
-from kaldi_cnerr.features.opinion.same_speech import SameSpeech
+from kaldi_cnerr.features.audio.same_audio import SameAudio
 from kaldi_cnerr.kaldi.waveforms import SAME_DATA, Excerpt, Waveforms
 
 _SLACK_SECONDS = 0.5
@@ -23,9 +24,9 @@ class Listening:
             raise InputError("`audio_model`", "needs the audio, in a wav.scp", SAME_DATA)
         self._data, self._waveforms = corpus.data, Waveforms(corpus.data, run_commands)
         self._listeners = panel.listeners(self._waveforms)
-        remedy = "Check that wav.scp is of the decoded speech, and the model of its language"
+        self._sources: dict[str, str] = {}
         self.checks = {
-            label: SameSpeech(f"{model.name}, on the audio of {self._data.path}", remedy, remedy)
+            label: SameAudio(model.name, self._data.path, self._sources)
             for label, model in panel.models.items()
         }
         self._latest = threading.local()
@@ -57,12 +58,20 @@ class Listening:
         excerpts = []
         for key, decoded in zip(networks.keys, networks.duration.tolist(), strict=True):
             excerpt = self._waveforms.excerpt(key, networks.tracks.get(key))
-            # Only a Kaldi lattice goes on after its last word, and endpointing may stop it early.
-            lattice = decoded if networks.frame_shift and networks.times_are_exact else None
-            longest = self._data.durations.get(key, lattice) or excerpt.seconds
-            expected = decoded if decoded > excerpt.seconds else min(longest, excerpt.seconds)
-            if abs(excerpt.seconds - expected) > _SLACK_SECONDS:
-                cause = f"has {excerpt.seconds:.2f} s of audio, but {expected:.2f} s were decoded"
-                raise InputError(excerpt.recording.source, cause, SAME_DATA, f"utterance {key}")
+            # Only a Kaldi lattice goes on after its last word. Endpointing may stop even that
+            # early, so the data's own duration comes first.
+            is_whole = networks.frame_shift and networks.times_are_exact
+            longest = self._data.durations.get(key, decoded if is_whole else math.inf)
+            if excerpt.seconds < decoded - _SLACK_SECONDS:
+                raise _wrong_length(key, excerpt, decoded)
+            if excerpt.seconds > longest + _SLACK_SECONDS:
+                raise _wrong_length(key, excerpt, longest)
+            side = f", channel {excerpt.channel}" if excerpt.channel else ""
+            self._sources[key] = excerpt.recording.source + side
             excerpts.append(excerpt)
         return excerpts
+
+
+def _wrong_length(key: str, excerpt: Excerpt, expected: float) -> InputError:
+    cause = f"has {excerpt.seconds:.2f} s of audio, but {expected:.2f} s were decoded"
+    return InputError(excerpt.recording.source, cause, SAME_DATA, f"utterance {key}")
