@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import DECODE, EXAMPLE, LANG
 
+import kaldi_cnerr
 from kaldi_cnerr import InputError
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.features.opinion.comparison import compare
@@ -86,3 +88,40 @@ def test_support_is_our_posterior_of_their_word():
         "u 1 0 1 a\nu 1 1 1 c\nu 1 2 1 e\n",
     )
     assert table["our_support"] == pytest.approx(np.log1p([0, 1000 * 0.3, 0]))
+
+
+MESH = "name u\nnumaligns 3\nalign 0 a 0.9 b 0.1\nalign 1 b 0.6 c 0.4\nalign 2 d 1\n"
+
+
+def extracted(*opinions, **options):
+    Path("ours").write_text(MESH)
+    return kaldi_cnerr.extract_features("ours", second_opinion=list(opinions), **options)
+
+
+def test_each_opinion_has_its_features_and_its_rivals_count():
+    Path("ctm").write_text("u 1 0 1 a\nu 1 1 1 b\nu 1 2 1 e\n")
+    Path("mesh").write_text(MESH.replace("b 0.6 c 0.4", "C 0.8 B 0.2"))
+    table = extracted("ctm", "mesh")
+    assert table["opinion.agrees"].tolist() == [1, 1, 0]
+    assert table["opinion.agrees_2"].tolist() == [1, 0, 1]
+    assert table["opinion.their_support_2"] == pytest.approx(np.log1p([0, 200, 0]))
+    assert "opinion.their_support" not in table
+
+
+def test_ids_are_spelled_by_the_opinions_own_lang():
+    Path("own.txt").write_text("<eps> 0\nd 1\nb 2\na 3\n")
+    Path("ctm").write_text("u 1 0 1 3\nu 1 1 1 2\nu 1 2 1 1\n")
+    assert extracted("ctm", second_lang="own.txt")["opinion.agrees"].all()
+    with pytest.raises(InputError, match="given 2 times, for 1 second opinion"):
+        extracted("ctm", second_lang=["own.txt"] * 2)
+
+
+def test_a_decode_directory_is_an_opinion_and_their_number_is_fixed(cli):
+    ours = DECODE, "--lang", LANG, "--second-opinion", DECODE
+    data = "--data", EXAMPLE / "data/test"
+    assert cli("train", *ours, *data, "--lmwt=3", "-o", "model").status == 0
+    assert kaldi_cnerr.load_model("model").saved["opinion"]["lmwt"] == 10
+    command = "apply", *ours, "--model=model", "-o-"
+    assert cli(*command).ctm
+    cli(*command, "--second-opinion", DECODE).fails_with("trained with 1 opinion, not 2")
+    cli(*command, "--second-lang=words.txt").fails_with("--second-lang")

@@ -15,11 +15,11 @@ from kaldi_cnerr.core.errors import InputError, counted
 from kaldi_cnerr.core.progress import progress
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
+from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.model.examples import Examples, join
 from kaldi_cnerr.model.model import ERROR
 from kaldi_cnerr.model.presets import Preset
-from kaldi_cnerr.model.regularisation import Fit
 from kaldi_cnerr.scoring.labels import label
 from kaldi_cnerr.scoring.metrics import Tally, wer
 from kaldi_cnerr.scoring.span_metrics import span_metrics
@@ -32,9 +32,8 @@ from kaldi_cnerr.scoring.summary import (
     right_and_wrong,
     summarise,
 )
-from kaldi_cnerr.tasks.train import error_task, fit_error_head, targets_for
+from kaldi_cnerr.tasks.train import error_task, fit_corrected_model, fit_error_head, targets_for
 from kaldi_cnerr.tasks.train_correction import (
-    CORRECTED,
     corrected_examples,
     learn_choices,
     with_word_confidences,
@@ -70,9 +69,9 @@ class _Tested(NamedTuple):
     confidence: Floats
 
     @staticmethod
-    def of(examples: Examples, encoder: Encoder, fit: Fit) -> "_Tested":
+    def of(examples: Examples, encoder: Encoder, crf: Crf) -> "_Tested":
         design = encoder.encode(examples.table, len(examples))
-        confidence = 1 - fit.crf.probabilities(design, examples.offsets)
+        confidence = 1 - crf.probabilities(design, examples.offsets)
         return _Tested(replace(examples, table={}), confidence)
 
 
@@ -138,7 +137,7 @@ def _held_out(
     taught, tested = np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
     training, testing = (targets_for(preset, data.examples.take(own)) for own in (taught, tested))
     encoder, fit = fit_error_head(training, preset, options.label_pairs, source)
-    decoded = _Tested.of(testing, encoder, fit)
+    decoded = _Tested.of(testing, encoder, fit.crf)
     yield "", decoded
     if data.choices is None:
         return
@@ -149,8 +148,9 @@ def _held_out(
         return
     choices = with_word_confidences(data.choices.take(tested), decoded.confidence, testing)
     corrected = corrected_examples(choices, learnt.chooser.probabilities(choices.table))
-    rater = fit_error_head(learnt.corrected, CORRECTED, False, source)
-    yield WITH_CORRECTION, _Tested.of(targets_for(preset, corrected), *rater)
+    rater = fit_corrected_model(learnt.corrected, source)
+    labelled = targets_for(preset, corrected)
+    yield WITH_CORRECTION, _Tested.of(labelled, rater.encoder, rater.heads[ERROR])
 
 
 def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:

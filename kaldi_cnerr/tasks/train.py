@@ -10,7 +10,8 @@ import numpy as np
 from kaldi_cnerr.core.decode_options import common
 from kaldi_cnerr.core.errors import InputError, counted
 from kaldi_cnerr.corpus.corpus import Corpus
-from kaldi_cnerr.model.encoding import Encoder, fit_encoder
+from kaldi_cnerr.model.crf import Crf
+from kaldi_cnerr.model.encoding import CONTEXT, Encoder, fit_encoder
 from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
 from kaldi_cnerr.model.presets import Preset, find_presets
@@ -60,11 +61,22 @@ def _correcting(model: Model, learnt: LearntChoices, source: str) -> Model:
     before, after = (figure(learnt.facts[key], 2) for key in ("wer_before", "wer_after"))
     outcome, corrected = "too small a gain to trust, so the model will change no word", None
     if learnt.corrected is not None:
-        corrected = fit_model(learnt.corrected, "corrected", CORRECTED, False, source)
+        corrected = fit_corrected_model(learnt.corrected, source)
         outcome = f"the corrected words' NCE is {figure(corrected.training['nce'][ERROR], 3)}"
     logger.info(f"correction: held-out WER {before}% before, {after}% after; {outcome}")
     training = model.training | {"correction": learnt.facts}
     return replace(model, training=training, chooser=learnt.chooser, corrected=corrected)
+
+
+def fit_corrected_model(examples: Examples, source: str) -> Model:
+    """If correction left too few errors to learn from, it gives every word their rate."""
+    if is_teachable(examples, ERROR):
+        return fit_model(examples, "corrected", CORRECTED, False, source)
+    targets = examples.targets[ERROR]
+    counts = np.bincount(targets[targets >= 0], minlength=2) + 0.5
+    constant = Crf(np.zeros((1, len(CONTEXT), 2)), np.log(counts), np.zeros((2, 2)))
+    facts = _counts(examples) | {"nce": {ERROR: 0.0}}
+    return Model("corrected", Encoder([], []), {ERROR: constant}, {}, facts, {}, [])
 
 
 def _check_learnt(facts: dict[str, Any], source: str) -> None:
@@ -123,17 +135,23 @@ def error_task(preset: Preset, label_pairs: bool, c2: float | None = None) -> He
     return HeadOptions(ERROR, preset.is_chain, label_pairs and preset.is_chain, c2)
 
 
-def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[str, Any]:
+def _counts(examples: Examples) -> dict[str, Any]:
     targets, notes = examples.targets, examples.utterances
-    sample = examples.take(np.flatnonzero(examples.offsets[:-1] < _EXPLAINED_WORDS))
-    design = encoder.encode(sample.table, len(sample))
-    influences = fits[ERROR].crf.influences(encoder, design, sample.offsets)
-    facts: dict[str, Any] = {
+    return {
         "words": int((targets[ERROR] >= 0).sum()),
         "wrong": int((targets[ERROR] > 0).sum()),
         "inserted": int(notes["inserted"].sum()),
         "deleted": int(notes["deleted"].sum()),
         "gaps": int((targets[DELETION] > 0).sum()),
+    }
+
+
+def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[str, Any]:
+    targets, notes = examples.targets, examples.utterances
+    sample = examples.take(np.flatnonzero(examples.offsets[:-1] < _EXPLAINED_WORDS))
+    design = encoder.encode(sample.table, len(sample))
+    influences = fits[ERROR].crf.influences(encoder, design, sample.offsets)
+    facts = _counts(examples) | {
         "c2": fits[ERROR].c2,
         "nce": {head: round(fit.tally.nce(), 4) for head, fit in fits.items()},
         "ap": {head: round(fit.tally.average_precision(), 4) for head, fit in fits.items()},
