@@ -14,6 +14,7 @@ from kaldi_cnerr.features.correction.choices import (
     Action,
     slot_rows,
 )
+from kaldi_cnerr.features.registry import families_of
 from kaldi_cnerr.features.table import Table, logit
 from kaldi_cnerr.model.encoding import DesignMatrix, Encoder
 
@@ -28,6 +29,10 @@ class Chooser:
     """By attribute and action."""
     bias: Floats
     """By action."""
+
+    @property
+    def families(self) -> set[str]:
+        return families_of(self.encoder.features) - {ENTRY}
 
     def probabilities(self, table: Table) -> Floats:
         """That each row is what was said."""

@@ -67,7 +67,9 @@ class Model:
 
     @property
     def families(self) -> set[str]:
-        return families_of(self.encoder.features)
+        return families_of(self.encoder.features) | (
+            self.chooser.families if self.chooser else set()
+        )
 
     @property
     def insertion_share(self) -> float:
@@ -123,7 +125,10 @@ def load_model(path: str | Path) -> Model:
     except OSError as fault:
         raise InputError(path, f"cannot be read: {fault.strerror}", remedy) from None
     with error_context(path, remedy):
-        return Model(**schema.read(data), path=os.path.abspath(path))
+        fields = schema.read(data)
+    if "corrected" in fields:
+        fields["corrected"] = Model(**fields["corrected"])
+    return Model(**fields, path=os.path.abspath(path))
 
 
 def _check_path(path: object) -> None:

@@ -76,7 +76,7 @@ def _encoder_record(encoder: Encoder) -> _Record:
 
 
 def read(data: bytes) -> dict[str, Any]:
-    """The fields of a `Model`."""
+    """The fields of a `Model`. Under `corrected` are those of another."""
     if not data:
         raise FormatError("is empty")
     try:
@@ -124,7 +124,6 @@ def _fields(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
 def _correction(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, Any]:
     from kaldi_cnerr.features.correction.choices import Action
     from kaldi_cnerr.model.chooser import Chooser
-    from kaldi_cnerr.model.model import Model
 
     own = arrays_under("chooser/", arrays)
     chooser = Chooser(_encoder(meta["chooser"], own), own["weights"], own["bias"])
@@ -132,7 +131,7 @@ def _correction(meta: dict[str, Any], arrays: dict[str, Column]) -> dict[str, An
         raise ValueError
     if "corrected" not in meta:
         return {"chooser": chooser}
-    corrected = Model(**_fields(meta["corrected"], arrays_under("corrected/", arrays)))
+    corrected = _fields(meta["corrected"], arrays_under("corrected/", arrays))
     return {"chooser": chooser, "corrected": corrected}
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from kaldi_cnerr.features.opinion.family import OpinionFeatures
 from kaldi_cnerr.features.registry import FAMILIES, register_installed
 from kaldi_cnerr.model.model import ERROR, Model
 from kaldi_cnerr.model.origin import Origin
@@ -54,7 +55,7 @@ def _origin(origin: Origin) -> dict[str, Any]:
 def _needs(model: Model) -> list[dict[str, Any]]:
     """What must be at hand to apply it, beside the file itself."""
     register_installed()
-    needs = []
+    needs, opinions = [], model.saved.get(OpinionFeatures.name, {}).get("count", 1)
     for name in sorted(model.families):
         family = FAMILIES.get(name)
         options = [each.name for each in family.options if each.comes_with_speech] if family else []
@@ -67,7 +68,7 @@ def _needs(model: Model) -> list[dict[str, Any]]:
                     "registered": is_registered,
                     "options": options,
                     "model": pretrained,
-                    "count": model.saved.get(name, {}).get("count", 1),
+                    "count": opinions if name == OpinionFeatures.name else 1,
                 }
             )
     return needs
