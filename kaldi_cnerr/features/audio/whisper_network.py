@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats
-from kaldi_cnerr.core.errors import InputError, abbreviate
 from kaldi_cnerr.core.extras import import_extra
-from kaldi_cnerr.features.audio.listener import GIVE_A_MODEL, Pretrained
+from kaldi_cnerr.features.audio.listener import Pretrained, load_network
 from kaldi_cnerr.features.audio.whisper_tokens import Steps, Tokens, loop_start
 
 _LIKELIEST = 48
@@ -29,21 +28,10 @@ class Encoded:
 
 class WhisperNetwork:
     def __init__(self, model: Pretrained, tokens: Tokens) -> None:
-        self._torch = torch = import_extra("torch", "audio")
-        self._transformers = transformers = import_extra("transformers", "audio")
-        try:
-            self._spectrogram = transformers.WhisperFeatureExtractor.from_pretrained(model.folder)
-            network, loading = transformers.WhisperForConditionalGeneration.from_pretrained(
-                model.folder, use_safetensors=True, output_loading_info=True
-            )
-        except Exception as fault:  # safetensors has errors of its own.
-            cause = f"cannot be loaded as Whisper: {str(fault).strip().splitlines()[0]}"
-            raise InputError(model.name, cause, GIVE_A_MODEL) from None
-        # transformers gives random values to the weights that the files lack.
-        if missing := sorted(dict(network.named_parameters()).keys() & loading["missing_keys"]):
-            raise InputError(model.name, f"lacks {abbreviate(missing, 2)}", GIVE_A_MODEL)
-        self._is_on_gpu = torch.cuda.is_available()
-        self._network = network.float().to("cuda" if self._is_on_gpu else "cpu").eval()
+        self._torch = import_extra("torch", "audio")
+        self._transformers = import_extra("transformers", "audio")
+        self._spectrogram, network = load_network(model, "AutoModelForSpeechSeq2Seq")
+        self._network, self._is_on_gpu = network, network.device.type != "cpu"
         self._tokens = tokens
         self._banned = self._tensor(tokens.banned(network.config.vocab_size))
         self._punctuation = self._tensor(tokens.punctuation)

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 _UNSPACED = frozenset({"bo", "ja", "km", "lo", "my", "th", "yue", "zh"})
+_JOINERS = "\u200c\u200d"
+"""Persian and Indic words hold them."""
 _WORD = re.compile(r"a+(?:'a+)*")
 _COMPOUND = re.compile(r"a+(?:['-]a+)*")
 _SPELLABLE = re.compile(r"['.-]?a[a' .-]*")
@@ -74,7 +76,11 @@ def _longest_matches(prose: str, span: Span, ours: Collection[str]) -> list[Span
 def _shape(text: str) -> str:
     """With `a` for each letter or accent, which `\\w` would not match in many scripts."""
     text = text.replace("\u2019", "'")
-    return "".join("a" if unicodedata.category(char)[0] in "LM" else char for char in text)
+    return "".join("a" if _is_letter(char) else char for char in text)
+
+
+def _is_letter(char: str) -> bool:
+    return unicodedata.category(char)[0] in "LM" or char in _JOINERS
 
 
 def as_prose(ours: Sequence[str], prose: str, language: str) -> list[Written]:
@@ -86,44 +92,46 @@ def as_prose(ours: Sequence[str], prose: str, language: str) -> list[Written]:
     >>> "".join(map("".join, as_prose(["uh", "is", "it", "paul"], " Is it, Saul?", "en")))
     ' Uh is it, Paul?'
     """
-    space = space_in(language)
-    spans = find_words(prose, set(ours), language)
+    space, spans = space_in(language), find_words(prose, set(ours), language)
     stops = [0, *(span.stop for span in spans)]
     theirs = [
         Written(prose[stop : span.start], prose[span.start : span.stop])
         for stop, span in zip(stops, spans, strict=False)
     ]
-    matcher = SequenceMatcher(None, ours, [fold(word.text) for word in theirs], autojunk=False)
     written: list[Written] = []
     used = -1  # The last of their words whose punctuation has been taken.
-    for kind, first, last, their_first, their_last in matcher.get_opcodes():
-        for index in range(first, last):
-            partner = min(their_first + index - first, max(their_last - 1, their_first))
-            before, text = space, ours[index]
-            if partner < len(theirs):
-                model = theirs[partner]
-                if partner > used and (kind == "equal" or model.before.endswith(space)):
-                    before = model.before
-                used = partner
-                opens_sentence = not partner or _SENTENCE_END.search(model.before)
-                if kind == "equal":
-                    is_plain = model.text[1:] == text[1:] and not _KEEPS_CAPITAL.match(model.text)
-                    text = text if opens_sentence and is_plain else model.text
-                elif kind == "replace" and not opens_sentence and _is_name(model.text):
-                    text = _capitalised(text)
-            if not written:
-                before = space
-            is_cased = partner >= len(theirs) or theirs[partner].text[0].isupper()
-            if is_cased and (not written or _SENTENCE_END.search(before)):
-                text = _capitalised(text)
-            if language == "en" and _KEEPS_CAPITAL.match(text.upper()):
-                text = _capitalised(text)
-            written.append(Written(before, text))
+    for text, (partner, kind) in zip(ours, _partners(ours, theirs), strict=True):
+        before, is_cased = space, True
+        if partner < len(theirs):
+            model = theirs[partner]
+            if written and partner > used and (kind == "equal" or model.before.endswith(space)):
+                before = model.before
+            used, is_cased = partner, model.text[0].isupper()
+            opens_sentence = not partner or bool(_SENTENCE_END.search(model.before))
+            text = _in_mid_sentence(text, model.text, kind, opens_sentence)
+        if is_cased and (not written or _SENTENCE_END.search(before)):
+            text = _capitalised(text)
+        if language == "en" and _KEEPS_CAPITAL.match(text.upper()):
+            text = _capitalised(text)
+        written.append(Written(before, text))
     return [*written, Written(prose[stops[-1] :].strip() if written else "", "")]
 
 
-def _is_name(word: str) -> bool:
-    return word[0].isupper() and not _KEEPS_CAPITAL.match(word)
+def _partners(ours: Sequence[str], theirs: Sequence[Written]) -> Iterator[tuple[int, str]]:
+    """For each of our words: theirs that is in its place or comes next, and difflib's tag."""
+    matcher = SequenceMatcher(None, ours, [fold(word.text) for word in theirs], autojunk=False)
+    for kind, first, stop, their_first, their_stop in matcher.get_opcodes():
+        for step in range(stop - first):
+            yield min(their_first + step, max(their_stop - 1, their_first)), kind
+
+
+def _in_mid_sentence(ours: str, theirs: str, kind: str, opens_sentence: bool) -> str:
+    """Our word with the capitals of theirs, but for one that only opened a sentence."""
+    if kind == "equal":
+        is_plain = theirs[1:] == ours[1:] and not _KEEPS_CAPITAL.match(theirs)
+        return ours if opens_sentence and is_plain else theirs
+    is_name = not opens_sentence and theirs[0].isupper() and not _KEEPS_CAPITAL.match(theirs)
+    return _capitalised(ours) if kind == "replace" and is_name else ours
 
 
 def _capitalised(word: str) -> str:

@@ -1,6 +1,5 @@
 """Whisper's tokens, and what is kept of its decoder's steps. None of this needs the network."""
 
-import json
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -88,14 +87,12 @@ class Tokens:
     def __init__(self, model: Pretrained) -> None:
         transformers = import_extra("transformers", "audio")
         transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         try:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
                 model.folder, trust_remote_code=False
             ).backend_tokenizer
-        except (OSError, ValueError, TypeError) as fault:
-            cause = f"has no tokenizer: {str(fault).strip().splitlines()[0]}"
-            raise InputError(model.name, cause, GIVE_A_MODEL) from None
+        except Exception:  # The library of tokenizers raises plain ones.
+            raise InputError(model.name, "has no tokenizer that loads", GIVE_A_MODEL) from None
         self._name = model.name
         self.start, self.end = self._special("startoftranscript"), self._special("endoftext")
         """Every token from here on is special."""
@@ -105,8 +102,7 @@ class Tokens:
             for token in range(self.start + 1, self._special("translate"))
         }
         """Tokens by code."""
-        config = json.loads((model.folder / "config.json").read_bytes())
-        if config["vocab_size"] < _LEAST_MULTILINGUAL:
+        if model.config.get("vocab_size", _LEAST_MULTILINGUAL) < _LEAST_MULTILINGUAL:
             self.languages = {"en": self._special("en")}
 
     def _special(self, name: str) -> int:
