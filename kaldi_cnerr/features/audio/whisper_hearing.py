@@ -32,7 +32,6 @@ class Pass:
         self.steps = steps = Steps(*map(np.concatenate, zip(*windows, strict=True)))
         self._tokens = tokens
         self._likeliest = tokens.caseless[steps.likeliest]
-        self._is_word = ~np.isin(steps.likeliest, tokens.punctuation)
         # A word is not less likely because Whisper would have put a comma first.
         self._of_words = np.log(np.maximum(-np.expm1(steps.punctuation_score), _FLOOR))
         self._totals = np.append(0, steps.score.clip(_WORST).cumsum(dtype=float))
@@ -48,12 +47,6 @@ class Pass:
         word = np.maximum(np.logaddexp.reduce(found, axis=1), least) - self._of_words[rows]
         end = np.logaddexp(steps.end_score[rows], steps.punctuation_score[rows])
         return np.where(token == self._tokens.end, end, word).clip(_WORST, 0)
-
-    def best_other(self, rows: Column, token: Column) -> Floats:
-        """The log-probability of the likeliest other way to go on."""
-        is_other = self._likeliest[rows] != self._tokens.caseless[token][:, None]
-        scores = np.where(is_other & self._is_word[rows], self.steps.likeliest_scores[rows], _WORST)
-        return (scores.max(axis=1) - self._of_words[rows]).clip(_WORST, 0)
 
     def word(self, first: Column, stop: Column) -> Floats:
         """The log-probability of the words that were written in these rows."""
@@ -142,12 +135,11 @@ class WhisperHearing:
         return _Places(*ints(places).T)
 
     def word_features(self) -> Table:
-        networks, places, forced, free = self._networks, self._places, self._forced, self._free
+        """`skip_gain` is for the next word in this one's place; `likeness` is to Whisper's word."""
+        networks, places, forced = self._networks, self._places, self._forced
         scored = np.flatnonzero(places.word >= 0)
         word, _, row, stop, own_row, partner = (column[scored] for column in places)
         token, following = self._token[scored], self._token[scored + 1]
-        score, opening = forced.word(row, stop), forced.opening(row, token)
-        own_opening = free.opening(own_row, token)
         spellings = map(spelling, networks.vocabulary.spell(networks.words[word]))
         theirs = [*self.witness.words, ""]
         likeness = [
@@ -155,25 +147,16 @@ class WhisperHearing:
             for ours, other in zip(spellings, partner.tolist(), strict=True)
         ]
         columns = {
-            "forced": _odds(score),
-            "forced_per_token": _odds(score / (stop - row)),
-            "forced_margin": opening - forced.best_other(row, token),
-            "forced_next": _odds(forced.opening(places.row[scored + 1], following)),
-            "forced_after": _odds(forced.opening(stop, forced.steps.token[stop])),
-            "forced_skip": forced.opening(row, following) - opening,
-            "forced_end": forced.steps.end_score[row].clip(_WORST),
-            "free": _odds(own_opening),
-            "free_margin": own_opening - free.best_other(own_row, token),
+            "forced": _odds(forced.word(row, stop) / (stop - row)),
+            "skip_gain": forced.opening(row, following) - forced.opening(row, token),
+            "free": _odds(self._free.opening(own_row, token)),
             "likeness": np.array(likeness),
         }
-        table = {
-            name: _spread(values, word, len(networks.words)) for name, values in columns.items()
-        }
-        table["is_unspellable"] = 1 - _spread(1, word, len(networks.words))
+        count = len(networks.words)
+        table = {name: _spread(values, word, count) for name, values in columns.items()}
+        table["is_unspellable"] = 1 - _spread(1, word, count)
         if networks.has_rivals:
-            entries = self.entry_features(networks)
-            for name in "forced", "free":
-                table[f"{name}_posterior"] = _rescored(networks, entries[f"{name}_gain"])
+            table["posterior"] = _rescored(networks, self.entry_features(networks)["forced_gain"])
         return table
 
     def entry_features(self, networks: ConfusionNetworks) -> Table:
