@@ -17,7 +17,6 @@ from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.model.presets import Preset
 from kaldi_cnerr.model.regularisation import (
     FOLDS,
-    SHARD_WORDS,
     HeadOptions,
     held_out_probabilities,
     training_folds,
@@ -27,6 +26,8 @@ from kaldi_cnerr.tasks.training_data import relabelled
 
 CORRECTED = Preset(TEMPLATES)
 """For the CRFs of the corrected words."""
+_MOST_WORDS = 50_000
+"""To learn from. Each has some twenty choices, and each of those a hundred attributes."""
 _STANDARD_ERRORS = 2
 """By which correction must win on held-out speakers."""
 
@@ -43,7 +44,7 @@ def learn_choices(
     words: Examples, choices: Examples, encoder: Encoder, task: HeadOptions, source: str
 ) -> LearntChoices:
     """`encoder` and `task` are those of the error head, whose confidences the chooser sees."""
-    sample = np.arange(0, len(words.offsets) - 1, math.ceil(len(words) / SHARD_WORDS))
+    sample = np.arange(0, len(words.offsets) - 1, math.ceil(len(words) / _MOST_WORDS))
     words, choices = words.take(sample), choices.take(sample)
     folds = training_folds(words, FOLDS)
     if len(np.unique(folds[np.diff(words.offsets) > 0])) < 2:
