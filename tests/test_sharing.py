@@ -7,7 +7,7 @@ import pytest
 
 import kaldi_cnerr
 from kaldi_cnerr import InputError
-from kaldi_cnerr.features.opinion.comparison import SecondOpinion
+from kaldi_cnerr.features.opinion.ctm_opinion import CtmOpinion
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.readers.ctm import read_ctm
 
@@ -56,8 +56,8 @@ def test_all_three_agree(segments, names, first, second):
     write(ctm=f"{first} a 0.9; {second} b 0.9")
     assert kaldi_cnerr.score("ctm", data=".").wer == 0
     assert texts() == {"u": "a", "v": "b"}
-    opinion = SecondOpinion(read_ctm("ctm"), DataDir("."))
-    assert [opinion.find(key)[0].tolist() for key in "uv"] == [[0], [1]]
+    opinion = CtmOpinion(read_ctm("ctm"), DataDir("."), None)
+    assert [opinion.witness([key]).words for key in "uv"] == [["a"], ["b"]]
 
 
 def test_the_other_side_of_a_call_is_not_this_one():
