@@ -1,11 +1,11 @@
 """Whisper as a listener: worked examples, and the real whisper-tiny on synthetic speech."""
 
-import shutil
 import subprocess
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from sounds import need
 
 from kaldi_cnerr import InputError
 from kaldi_cnerr.core.columns import ints, offsets_of
@@ -152,8 +152,7 @@ def tiny(extra):
 
 @pytest.fixture(scope="module")
 def excerpts(extra, tmp_path_factory):
-    if not shutil.which("espeak-ng"):
-        pytest.skip("espeak-ng is not on PATH")
+    need("espeak-ng")
     soundfile, folder = extra("soundfile"), tmp_path_factory.mktemp("speech")
     for key, text in SPOKEN.items():
         subprocess.run(["espeak-ng", "-ven-us", "-s140", "-w", folder / key, text], check=True)
