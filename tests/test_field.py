@@ -52,6 +52,16 @@ def test_the_built_in_model_travels(shared, tmp_path):
     assert statistics.mean(gains) >= 0 and min(gains) >= -0.15
 
 
+def test_the_built_in_model_improves_on_a_poor_recognisers_confidences(shared, tmp_path):
+    own, data = (
+        shared / "corpus/pocketsphinx/libri_test.ctm",
+        shared / "corpus/data/libri_test_pocketsphinx",
+    )
+    kaldi_cnerr.apply(own).write_ctm(tmp_path / "ctm")
+    ours, theirs = (kaldi_cnerr.score(ctm, data=data).nce for ctm in (tmp_path / "ctm", own))
+    assert ours >= theirs + 0.105
+
+
 def test_our_networks_agree_with_htks(shared, cli):
     ours, htks = (
         [

@@ -24,16 +24,25 @@ from kaldi_cnerr.tasks.train_options import TrainOptions
 from kaldi_cnerr.tasks.training_data import IS_FILLER, ExampleMaker
 
 PRESETS = find_presets("portable")
-DECODES = ("nnet", "libri", 10), ("nnet", "cv", 10), ("gmm", "libri", 15)
+DECODES = (
+    (".", "exp/nnet", "libri", 10),
+    (".", "exp/nnet", "cv", 10),
+    (".", "exp/gmm", "libri", 15),
+    ("chain", "exp", "libri", 10),
+    ("chain", "exp", "cv", 10),
+)
+"""Each a recipe's directory, its recogniser's, a set of speech, and the LM weight."""
 COPIES = (1, math.inf), (1, 4), (0.6, math.inf), (1.5, math.inf)
 """Each a factor on the LM weight, and a beam."""
-WORDS_OF_A_COPY = 4500
-ACCURATE_SHARE = 1
+WORDS_OF_A_COPY = 4000
+ACCURATE_SHARE = 0.4
 """Words drawn as if from an accurate recogniser, for each word drawn evenly."""
 ACCURATE_BIAS = 18
 """That draw favours an utterance by exp(-this times its share of wrong words)."""
-TRUST = 0.5
-"""The CRF's share of the log odds. The rest is that of the posterior, clipped to [0.01, 0.99]."""
+TRUST = 0.7
+"""The CRF's share of the log odds. The rest is that of the clipped posterior."""
+POSTERIOR_RANGE = 0.4, 0.99
+"""Some recognisers give right words confidences near 0, so the clip is tighter below."""
 VARIANTS = {
     "aligned": ("slot.", "lattice.", "word.", "phones."),
     "lattice": ("slot.", "lattice."),
@@ -51,18 +60,18 @@ def draw(examples: Examples, weights: np.ndarray, words: int, rng: np.random.Gen
 def gather(corpus_dir: Path) -> Examples:
     rng, parts, options = np.random.default_rng(0), [], TrainOptions()
     extractor = options.extractor(PRESETS)
-    for (system, name, lmwt), (factor, beam) in itertools.product(DECODES, COPIES):
+    for (recipe, system, name, lmwt), (factor, beam) in itertools.product(DECODES, COPIES):
         corpus = Corpus(
-            corpus_dir / f"exp/{system}/decode_{name}_train",
-            corpus_dir / "lang",
-            corpus_dir / f"data/{name}_train",
+            corpus_dir / recipe / system / f"decode_{name}_train",
+            corpus_dir / recipe / "lang",
+            corpus_dir / recipe / f"data/{name}_train",
             Reading(lmwt=factor * lmwt, beam=beam),
         )
         examples = ExampleMaker(corpus, extractor, options).read().examples
         wrong = group_means(examples.targets[ERROR], examples.offsets)
         parts.append(draw(examples, np.ones(len(wrong)), WORDS_OF_A_COPY, rng))
         accurate = np.exp(-ACCURATE_BIAS * wrong)
-        parts.append(draw(examples, accurate, ACCURATE_SHARE * WORDS_OF_A_COPY, rng))
+        parts.append(draw(examples, accurate, round(ACCURATE_SHARE * WORDS_OF_A_COPY), rng))
     examples = join(parts)
     # What is outside one recogniser's vocabulary says nothing of another's.
     examples.targets[OOV][:] = -1
@@ -71,8 +80,9 @@ def gather(corpus_dir: Path) -> Examples:
 
 def hedged(model: Model) -> Model:
     """Pull the error head toward the clipped posterior, by one more attribute of fixed weight."""
-    limit, at = math.log(99), model.encoder.real_width
-    clipped = PiecewiseLinear("slot.posterior", [0], -limit, limit, centre=0, scale=1, knots=[])
+    low, high = (math.log(p / (1 - p)) for p in POSTERIOR_RANGE)
+    at = model.encoder.real_width
+    clipped = PiecewiseLinear("slot.posterior", [0], low, high, centre=0, scale=1, knots=[])
     heads = {
         h: replace(c, weights=np.insert(c.weights, at, 0, axis=0)) for h, c in model.heads.items()
     }
