@@ -5,6 +5,7 @@ import json
 import logging
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -119,7 +120,8 @@ def test_new_words_and_ids_are_not_kept():
 
     tracemalloc.start()
     try:
-        before = memory_after(range(300))
-        assert memory_after(range(300, 800)) - before < 20_000
+        # NumPy and Python fill caches of their own now and then, but a leak shows in every round.
+        totals = [memory_after(range(first, first + 200)) for first in range(0, 1000, 200)]
+        assert min(after - before for before, after in pairwise(totals)) < 4_000
     finally:
         tracemalloc.stop()

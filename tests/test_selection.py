@@ -115,7 +115,7 @@ def test_without_a_trained_model_lattices_are_ranked_but_get_no_wer(cli, example
 
 
 def test_a_trained_model_is_named(select, model):
-    assert select("--hours=1")["model"] == f"the model {model}"
+    assert select("--hours=1")["model"] == f"the model '{model}'"
 
 
 def test_runs_are_cut_from_the_recording(cli):
