@@ -78,6 +78,7 @@ def crossval(
     preset: str | Sequence[str] = ("posterior", "default"),
     folds: int = 10,
     threshold: float = 0.5,
+    accept_error: float | None = None,
     reading: Reading | None = None,
     corpus: Pooled = (),
     **options: Any,
@@ -88,6 +89,7 @@ def crossval(
         preset: A name or a pattern with `*`, or a list of them.
         folds: How many. There are fewer if there are fewer speakers.
         threshold: Words below it count as flagged.
+        accept_error: As for `score`. Each preset gets its own threshold.
         inputs, lang, data, ref, reading, corpus, **options: As for `train`.
 
     Returns:
@@ -108,7 +110,7 @@ def crossval(
     check_threshold(threshold)
     how = _train_options(ref, options)
     corpora = _corpora(inputs, lang, data, reading, corpus)
-    return cross_validate(corpora, patterns, how, folds, threshold)
+    return cross_validate(corpora, patterns, how, folds, threshold, accept_error)
 
 
 def extract_features(

@@ -137,7 +137,17 @@ def count(text: str) -> int:
     return int(text)
 
 
-def add_threshold(parser: ArgumentParser) -> None:
+def add_accept_error(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--accept-error",
+        type=float,
+        metavar="PERCENT",
+        help="find the lowest threshold at which, with 95%% confidence, at most this percentage "
+        "of the accepted words are wrong",
+    )
+
+
+def add_threshold(parser: _ActionsContainer) -> None:
     parser.add_argument(
         "--threshold", type=fraction, default=0.5, help="words below it count as wrong (0.5)"
     )

@@ -26,7 +26,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--folds", type=int, default=10, help="fewer if there are fewer speakers (10)"
     )
-    common.add_threshold(parser)
+    cut = parser.add_mutually_exclusive_group()
+    common.add_threshold(cut)
+    common.add_accept_error(cut)
     parser.add_argument("--segments", action="store_true", help="add the figures of error segments")
     parser.add_argument(
         "--json", action="store_true", help="print one JSON object, with all figures"
@@ -36,9 +38,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     patterns = ",".join(arguments.preset or ["posterior", "default"]).split(",")
     corpora, how = common.corpora_of(arguments), common.train_options_of(arguments)
-    found = cross_validate(corpora, patterns, how, arguments.folds, arguments.threshold)
+    found = cross_validate(
+        corpora, patterns, how, arguments.folds, arguments.threshold, arguments.accept_error
+    )
     print(
         format_json(asdict(found))
         if arguments.json
-        else presets_as_table(found.results, arguments.segments)
+        else presets_as_table(found.results, arguments.segments, arguments.accept_error is not None)
     )

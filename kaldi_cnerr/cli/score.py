@@ -5,6 +5,7 @@ Several CTMs are set side by side, with intervals from resampling the speakers.
 
 from argparse import ArgumentParser, Namespace
 
+from kaldi_cnerr.cli.arguments import add_accept_error
 from kaldi_cnerr.tasks.score import compare
 from kaldi_cnerr.writers.scores import scores_as_json, scores_as_table
 
@@ -32,8 +33,19 @@ def configure(parser: ArgumentParser) -> None:
     )
     cut = parser.add_mutually_exclusive_group()
     cut.add_argument("--threshold", type=float, default=0.5, help="flag words below it (0.5)")
-    cut.add_argument("--precision", type=float, help="find the threshold for this precision")
-    cut.add_argument("--recall", type=float, help="find the threshold for this recall of errors")
+    cut.add_argument(
+        "--precision",
+        type=float,
+        help="find the threshold for this precision of errors: the share of flagged words "
+        "that are wrong, from 0 to 1",
+    )
+    cut.add_argument(
+        "--recall",
+        type=float,
+        help="find the threshold for this recall of errors: the share of wrong words "
+        "that are flagged, from 0 to 1",
+    )
+    add_accept_error(cut)
     parser.add_argument("--by-speaker", action="store_true", help="add each speaker's figures")
     parser.add_argument("--segments", action="store_true", help="add the figures of error segments")
     parser.add_argument("--intervals", action="store_true", help="give intervals for one CTM too")
@@ -52,7 +64,10 @@ def run(arguments: Namespace) -> None:
         threshold=arguments.threshold,
         precision=arguments.precision,
         recall=arguments.recall,
+        accept_error=arguments.accept_error,
         by_speaker=arguments.by_speaker,
     )
-    formatted = scores_as_json if arguments.json else scores_as_table
-    print(formatted(arguments.ctms, scores))
+    if arguments.json:
+        print(scores_as_json(arguments.ctms, scores))
+    else:
+        print(scores_as_table(arguments.ctms, scores, arguments.accept_error is not None))

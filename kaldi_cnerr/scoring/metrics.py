@@ -64,6 +64,8 @@ class Tally:
 
     def flagged(self, threshold: float) -> tuple[float, float]:
         """How many right words and wrong words are."""
+        if math.isnan(threshold):
+            return math.nan, math.nan
         below = self.levels < threshold
         return self.right[below].sum(), self.wrong[below].sum()
 

@@ -41,7 +41,8 @@ def span_metrics(
 ) -> SpanMetrics:
     tally, curve = Tally.of(confidence, is_wrong), []
     if not np.isnan(confidence).any():
-        for level in sorted({*CURVE_THRESHOLDS, threshold}):
+        own = [] if np.isnan(threshold) else [threshold]
+        for level in sorted({*CURVE_THRESHOLDS, *own}):
             right, wrong = tally.flagged(level)
             false_alarms, misses = ratio(right, right + wrong), 1 - ratio(wrong, is_wrong.sum())
             wer = collapsed_wer(confidence < level)

@@ -42,8 +42,9 @@ class Sums:
 class Score:
     """The metrics of words and their confidences, which docs/scoring.md defines.
 
-    WER, CER and EER are percentages. A metric that is undefined is NaN. Scores add up, with `+`
-    or `sum`, to the score of all their words together, but with no `segments` or intervals.
+    WER, CER, EER and the `accepted` figures are percentages. A metric that is undefined is NaN.
+    Scores add up, with `+` or `sum`, to the score of all their words together, but with no
+    `segments`, intervals or bound.
 
     Raises:
         InputError: On adding scores whose thresholds differ.
@@ -62,7 +63,7 @@ class Score:
     wer: float
     nce: float
     threshold: float
-    """A word whose confidence is below it is flagged as wrong."""
+    """A word whose confidence is below it is flagged as wrong. NaN if none keeps `accept_error`."""
     cer: float
     cer_accept_all: float
     precision_err: float
@@ -76,6 +77,12 @@ class Score:
     ap_err: float
     eer: float
     ece: float
+    accepted: float
+    """The share of words that are not flagged."""
+    accepted_error: float
+    """The share of those that are wrong."""
+    accepted_error_bound: float = math.nan
+    """With `accept_error`: what that share is at most in such speech, with 95% confidence."""
     segments: SpanMetrics | None = field(default=None, repr=False)
     by_speaker: dict[str, "Score"] = field(default_factory=dict, repr=False)
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
@@ -97,7 +104,7 @@ class Score:
         sums = [getattr(each, "sums", None) for each in (self, other)]
         if sums[0] is None or sums[1] is None:
             return NotImplemented
-        if self.threshold != other.threshold:
+        if not np.array_equal(self.threshold, other.threshold, equal_nan=True):
             cause = f"is {self.threshold:g} in one score and {other.threshold:g} in the other"
             raise InputError("`threshold`", cause, "Score both at the same one")
         by_speaker = {}
@@ -147,6 +154,7 @@ def summarise(sums: Sums, threshold: float) -> Score:
     references = correct + substituted + deleted
     flagged_right, flagged_wrong = tally.flagged(threshold)
     right, wrong = tally.right.sum(), tally.wrong.sum()
+    accepted = tally.words - flagged_right - flagged_wrong
     precision = ratio(flagged_wrong, flagged_right + flagged_wrong)
     return Score(
         references,
@@ -161,7 +169,7 @@ def summarise(sums: Sums, threshold: float) -> Score:
         cer_accept_all=100 * ratio(sums.words[1], sums.words.sum()),
         precision_err=precision,
         recall_err=ratio(flagged_wrong, wrong),
-        precision_correct=ratio(right - flagged_right, tally.words - flagged_right - flagged_wrong),
+        precision_correct=ratio(right - flagged_right, accepted),
         recall_correct=ratio(right - flagged_right, right),
         false_alarms=1 - precision,
         misses=1 - ratio(flagged_wrong, wrong),
@@ -169,6 +177,8 @@ def summarise(sums: Sums, threshold: float) -> Score:
         ap_err=tally.average_precision(),
         eer=tally.equal_error_rate(),
         ece=tally.calibration_error(),
+        accepted=100 * ratio(accepted, tally.words),
+        accepted_error=100 * ratio(wrong - flagged_wrong, accepted),
         sums=sums,
     )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, Floats, kept_offsets
+from kaldi_cnerr.core.columns import Column, Flags, Floats, kept_offsets, owners
 from kaldi_cnerr.core.error_spans import collapse
 from kaldi_cnerr.core.errors import InputError, counted
 from kaldi_cnerr.core.progress import progress
@@ -18,10 +18,12 @@ from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.model.examples import Examples, join
+from kaldi_cnerr.model.folds import voices
 from kaldi_cnerr.model.model import ERROR
 from kaldi_cnerr.model.presets import Preset
 from kaldi_cnerr.scoring.labels import label
 from kaldi_cnerr.scoring.metrics import Tally, wer
+from kaldi_cnerr.scoring.promise import Sample, find_promise
 from kaldi_cnerr.scoring.span_metrics import span_metrics
 from kaldi_cnerr.scoring.summary import (
     POOLED,
@@ -32,6 +34,7 @@ from kaldi_cnerr.scoring.summary import (
     right_and_wrong,
     summarise,
 )
+from kaldi_cnerr.tasks.checks import check_numbers
 from kaldi_cnerr.tasks.train import error_task, fit_corrected_model, fit_error_head, targets_for
 from kaldi_cnerr.tasks.train_correction import (
     corrected_examples,
@@ -81,7 +84,9 @@ def cross_validate(
     options: TrainOptions,
     folds: int,
     threshold: float,
+    accept_error: float | None = None,
 ) -> CrossValidation:
+    check_numbers(0, 100, accept_error=accept_error)
     presets = options.presets(patterns)
     extractor = options.extractor(presets)
     parts = [_FoldedCorpus(ExampleMaker(corpus, extractor, options)) for corpus in corpora]
@@ -118,9 +123,12 @@ def cross_validate(
         labelled = join([each.examples for each in by_fold])
         confidence = np.concatenate([each.confidence for each in by_fold])
         for corpus, rows in groups.items():
-            results[corpus][name] = _score(
-                labelled.take(rows), confidence[labelled.rows(rows)], threshold
-            )
+            examples, rated = labelled.take(rows), confidence[labelled.rows(rows)]
+            if accept_error is None:
+                results[corpus][name] = _score(examples, rated, threshold)
+            else:
+                where = f"{corpus}, `preset` {name}"
+                results[corpus][name] = _score_at_promise(examples, rated, accept_error, where)
     words = sum(len(each.examples) for each in tested[next(iter(presets))])
     sizes = counted(len(keys), "utterance"), counted(words, "word")
     logger.info(f"{', '.join(sizes)}, {count} folds")
@@ -151,6 +159,21 @@ def _held_out(
     rater = fit_corrected_model(learnt.corrected, source)
     labelled = targets_for(preset, corrected)
     yield WITH_CORRECTION, _Tested.of(labelled, rater.encoder, rater.heads[ERROR])
+
+
+def _score_at_promise(examples: Examples, confidence: Floats, percent: float, source: str) -> Score:
+    confidence = confidence.round(4)  # As a CTM prints them.
+    notes, targets = examples.utterances, examples.targets[ERROR]
+    is_target = targets >= 0
+    utterance = owners(examples.offsets)[is_target]
+    # Perturbed copies of an utterance are no new evidence.
+    speakers = voices(notes["speaker"].tolist(), notes["original"].tolist())
+    originals = np.unique(notes["original"], return_inverse=True)[1]
+    sample = Sample(
+        confidence[is_target], targets[is_target] > 0, speakers[utterance], originals[utterance]
+    )
+    threshold, bound = find_promise(sample, percent, source)
+    return replace(_score(examples, confidence, threshold), accepted_error_bound=bound)
 
 
 def _score(examples: Examples, confidence: Floats, threshold: float) -> Score:

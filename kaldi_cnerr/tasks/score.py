@@ -17,6 +17,7 @@ from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.readers.ctm import parse_ctm, read_ctm
 from kaldi_cnerr.readers.references import Ref, load_references
+from kaldi_cnerr.scoring.promise import Sample, find_promise
 from kaldi_cnerr.scoring.references import References, TextReferences
 from kaldi_cnerr.scoring.scored_alignment import ScoredAlignment, align_ctm
 from kaldi_cnerr.scoring.span_metrics import span_metrics
@@ -50,6 +51,7 @@ def score(
     data: str | Path | None = None,
     mode: Literal["all", "present"] = "all",
     threshold: float = 0.5,
+    accept_error: float | None = None,
 ) -> Score:
     """Measure words and their confidences against references, aligning as `sclite -F -D` does.
 
@@ -60,6 +62,9 @@ def score(
         data: A data directory, for speakers and segments. With None, that of the transcripts.
         mode: "present" leaves out the references that have no hypothesis.
         threshold: Words below it count as flagged.
+        accept_error: A percentage. The threshold is then the lowest at which, with 95% confidence,
+            no more of the accepted words are wrong. If the data cannot support that, it is NaN,
+            and a warning is logged that says what would.
 
     Returns:
         A `Score`. `compare` has more options.
@@ -74,7 +79,15 @@ def score(
     """
     if not isinstance(ctm, Hypothesis):
         raise wrong_argument("ctm", ctm, "Transcripts or a CTM's path")
-    return compare([ctm], ref, data=data, mode=mode, threshold=threshold, intervals=False)[0]
+    return compare(
+        [ctm],
+        ref,
+        data=data,
+        mode=mode,
+        threshold=threshold,
+        accept_error=accept_error,
+        intervals=False,
+    )[0]
 
 
 def compare(
@@ -87,6 +100,7 @@ def compare(
     threshold: float = 0.5,
     precision: float | None = None,
     recall: float | None = None,
+    accept_error: float | None = None,
     by_speaker: bool = False,
     segments: bool = False,
     intervals: bool = True,
@@ -95,7 +109,7 @@ def compare(
 
     Args:
         ctms: A list of `Transcripts` or paths of CTMs, or just one.
-        ref, data, mode, threshold: As for `score`.
+        ref, data, mode, threshold, accept_error: As for `score`.
         case_sensitive: With None, case counts only if both sides use it to tell words apart.
         precision, recall: One of them, wanted for errors. Each system is then scored at the
             threshold that reaches it.
@@ -123,8 +137,11 @@ def compare(
     check_choice("case_sensitive", case_sensitive, (True, False, None))
     check_threshold(threshold)
     check_numbers(0, 1, precision=precision, recall=recall)
-    if precision is not None and recall is not None:
-        raise InputError("`precision`", "cannot go with `recall`", "Give one of the two")
+    check_numbers(0, 100, accept_error=accept_error)
+    aims = {"precision": precision, "recall": recall, "accept_error": accept_error}
+    given = [f"`{name}`" for name, aim in aims.items() if aim is not None]
+    if len(given) > 1:
+        raise InputError(given[0], f"cannot go with {given[1]}", "Give one of the two")
     names = [_IN_MEMORY if isinstance(hyp, ScoredCorpus) else hyp for hyp in hyps]
     own = [hyp.data for hyp in hyps if isinstance(hyp, ScoredCorpus) and hyp.data]
     data_dir = DataDir(data) if data else next(iter(own), None)
@@ -133,6 +150,12 @@ def compare(
 
     references = load_references(ref, data_dir)
     alignments = [_align(h, references, data_dir, mode == "present", case_sensitive) for h in hyps]
+    has_speakers = not isinstance(references, TextReferences) or (data_dir and data_dir.speakers)
+    if accept_error is not None and not has_speakers:
+        logger.warning(
+            "with no utt2spk, each utterance is a speaker, and the bound may be too low. "
+            "Give `data` that has one"
+        )
     scores = []
     for name, aligned in zip(names, alignments, strict=True):
         if unrated := int(np.isnan(aligned.confidence).sum()):
@@ -143,7 +166,12 @@ def compare(
             if math.isnan(threshold):
                 cause = "no threshold reaches that precision or recall"
                 raise InputError(name, cause, "Ask for less")
-        found = score_of(aligned, threshold, by_speaker)
+        bound = math.nan
+        if accept_error is not None:
+            utterance = owners(aligned.offsets)
+            sample = Sample(aligned.confidence, aligned.is_wrong, aligned.speaker, utterance)
+            threshold, bound = find_promise(sample, accept_error, str(name))
+        found = replace(score_of(aligned, threshold, by_speaker), accepted_error_bound=bound)
         if segments:
             words = aligned.confidence, aligned.is_wrong, aligned.offsets
             metrics = span_metrics(*words, found.substituted, threshold, aligned.collapsed_wer)

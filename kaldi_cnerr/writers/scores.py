@@ -21,6 +21,9 @@ _ROWS = (
     ("calibration error", "ece", 3),
     None,
     ("threshold", "threshold", 4),
+    ("accepted %", "accepted", 2),
+    ("wrong among them %", "accepted_error", 2),
+    ("95% bound on that", "accepted_error_bound", 2),
     ("CER %", "cer", 2),
     ("CER %, accepting all", "cer_accept_all", 2),
     ("errors: precision", "precision_err", 3),
@@ -40,16 +43,19 @@ _BY_PRESET = (
     "false_alarms",
     "misses",
 )
+_OF_PROMISE = ("accepted", "accepted_error", "accepted_error_bound")
 _BY_SPEAKER = ("reference_words", "wer", "nce", "cer", "cer_accept_all", "ap_err")
 
 
-def scores_as_table(names: list[str], scores: list[Score]) -> str:
+def scores_as_table(names: list[str], scores: list[Score], with_promise: bool = False) -> str:
     rows = [["", *names]]
     for row in _ROWS:
         if row is None:
             rows.append([])
             continue
         label, field, digits = row
+        if field in _OF_PROMISE and not with_promise:
+            continue
         rows.append([label, *(figure(getattr(score, field), digits) for score in scores)])
         for label, kind in ("  95% interval", "intervals"), ("  less the first", "differences"):
             ranges = [getattr(score, kind).get(field, ()) for score in scores]
@@ -58,18 +64,23 @@ def scores_as_table(names: list[str], scores: list[Score]) -> str:
     tables = [format_table(rows)]
     for name, score in zip(names, scores, strict=True):
         if score.by_speaker:
-            tables.append(_rows_of(name, score.by_speaker, _BY_SPEAKER))
+            accepted = ("accepted", "accepted_error") if with_promise else ()
+            tables.append(_rows_of(name, score.by_speaker, (*_BY_SPEAKER, *accepted)))
         if score.segments:
             tables.append(_segment_table(name, score))
     return "\n\n".join(tables)
 
 
-def presets_as_table(results: dict[str, dict[str, Score]], with_segments: bool) -> str:
+def presets_as_table(
+    results: dict[str, dict[str, Score]], with_segments: bool, with_promise: bool = False
+) -> str:
     tables = []
     for corpus, scores in results.items():
         is_corrected = any(name.endswith(WITH_CORRECTION) for name in scores)
         fields = ("wer", *_BY_PRESET) if is_corrected else _BY_PRESET
         tables.append(f"{corpus}\n{_rows_of('', scores, fields)}")
+        if with_promise:
+            tables.append(_rows_of("", scores, ("threshold", *_OF_PROMISE)))
         tables += [_segment_table(name, score) for name, score in scores.items() if with_segments]
     return "\n\n".join(tables)
 
