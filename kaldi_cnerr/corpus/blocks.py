@@ -1,14 +1,18 @@
 """An input as blocks of utterances, each ready to be made into networks on any thread."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column, offsets_of, spans
 from kaldi_cnerr.core.decode_options import BoundOptions, DecodeOptions, show
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.subsets import take_networks
 from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.inputs import Input
 from kaldi_cnerr.corpus.reading import Reading, describe, resolve
@@ -41,6 +45,14 @@ class LatticeBlock:
     @property
     def keys(self) -> list[str]:
         return self.raw.lattices.keys
+
+    def take(self, utterances: Column) -> "LatticeBlock":
+        whole = self.raw.lattices
+        sizes = np.diff(whole.offsets)[utterances]
+        arcs = spans(whole.offsets[utterances], sizes)
+        part = whole.take(arcs, offsets=offsets_of(sizes), initial=whole.initial[utterances])
+        part = replace(part, keys=[whole.keys[at] for at in utterances])
+        return replace(self, raw=replace(self.raw, lattices=part))
 
     def build(
         self, sweep: Sweep | None = None, with_evidence: bool = True
@@ -76,6 +88,9 @@ class NetworkBlock:
     def keys(self) -> list[str]:
         return self.networks.keys
 
+    def take(self, utterances: Column) -> "NetworkBlock":
+        return replace(self, networks=take_networks(self.networks, utterances))
+
     def build(
         self, sweep: Sweep | None = None, with_evidence: bool = True
     ) -> Iterator[ConfusionNetworks]:
@@ -83,6 +98,16 @@ class NetworkBlock:
 
 
 Block: TypeAlias = LatticeBlock | NetworkBlock
+
+
+def only(blocks: Iterable[Block], keys: Container[str]) -> Iterator[Block]:
+    """The blocks, cut down to these utterances."""
+    for block in blocks:
+        wanted = np.flatnonzero([key in keys for key in block.keys])
+        if len(wanted) == len(block.keys):
+            yield block
+        elif len(wanted):
+            yield block.take(wanted)
 
 
 def read_blocks(

@@ -8,7 +8,7 @@ import numpy as np
 
 from kaldi_cnerr.core.columns import Column, reduce_groups
 from kaldi_cnerr.core.decode_options import DecodeOptions
-from kaldi_cnerr.corpus.blocks import Block, LatticeBlock
+from kaldi_cnerr.corpus.blocks import Block, LatticeBlock, only
 from kaldi_cnerr.corpus.labeller import Labeller
 
 LM_WEIGHTS = (*range(1, 21), 22, 25, 30)
@@ -33,11 +33,14 @@ class LmWeightTrials:
 def try_lm_weights(
     blocks: Iterator[Block], labeller: Labeller, most_words: float = TUNING_WORDS
 ) -> tuple[LmWeightTrials | None, list[Block]]:
-    """The trials, unless the first block has its LM weight; and the blocks that were taken."""
+    """The trials, unless the first block has its LM weight; and the blocks that were taken.
+
+    Utterances with no reference are passed over.
+    """
     taken: list[Block] = []
     weights: list[float] = []
     keys, errors, words = [], [], 0
-    for block in blocks:
+    for block in only(blocks, labeller.references.words):
         taken.append(block)
         if not isinstance(block, LatticeBlock) or not block.has_default_lmwt:
             break
@@ -49,7 +52,7 @@ def try_lm_weights(
             by_weight.append(wrong + labels.deleted_words)
         keys += block.keys
         errors.append(np.array(by_weight))
-        words += sum(len(labeller.references.words.get(key, ())) for key in block.keys)
+        words += sum(len(labeller.references.words[key]) for key in block.keys)
         if words >= most_words:
             break
     return LmWeightTrials(weights, keys, np.hstack(errors)) if keys else None, taken

@@ -48,8 +48,9 @@ class Crf:
     def influences(self, encoder: Encoder, design: DesignMatrix, offsets: Ints) -> dict[str, float]:
         """Per feature, greatest first: the standard deviation of what it adds to the log odds."""
         influence = {}
-        for index, term in enumerate(encoder.terms):
-            own = self.weights * (encoder.owner == index)[:, None, None]
+        features = np.array([*(term.feature for term in encoder.terms), ""])[encoder.owner]
+        for feature in dict.fromkeys(term.feature for term in encoder.terms):
+            own = self.weights * (features == feature)[:, None, None]
             scores = Crf(own, 0 * self.bias, self.transitions).scores(design, offsets)
-            influence[term.feature] = float((scores[:, 1] - scores[:, 0]).std())
+            influence[feature] = float((scores[:, 1] - scores[:, 0]).std())
         return dict(sorted(influence.items(), key=lambda item: -item[1]))

@@ -27,6 +27,10 @@ class Examples:
     def __len__(self) -> int:
         return int(self.offsets[-1])
 
+    def rarer_count(self, head: str) -> int:
+        """How many words have the rarer of a head's two answers."""
+        return min(int((self.targets[head] == label).sum()) for label in (0, 1))
+
     def rows(self, utterances: Column) -> Column:
         return spans(self.offsets[utterances], np.diff(self.offsets)[utterances])
 

@@ -74,12 +74,20 @@ class Model:
     @property
     def insertion_share(self) -> float:
         """Of the wrong words in training."""
-        return min(self.training["inserted"] / max(self.training["wrong"], 1), 0.9)
+        seen = min(self.training["inserted"] / max(self.training["wrong"], 1), 0.9)
+        return self._with_start("insertion_share", seen)
 
     @property
     def words_per_gap(self) -> float:
         """How many words training saw deleted, for each word that a deletion followed."""
-        return max(self.training["deleted"] / max(self.training["gaps"], 1), 1)
+        seen = max(self.training["deleted"] / max(self.training["gaps"], 1), 1)
+        return self._with_start("words_per_gap", seen)
+
+    def _with_start(self, rate: str, seen: float) -> float:
+        """Averaged with the built-in model's rate, as the weights were."""
+        if not (start := self.training.get("start")):
+            return seen
+        return float(start["share"] * start[rate] + (1 - start["share"]) * seen)
 
     @property
     def wordless_confidence(self) -> float:

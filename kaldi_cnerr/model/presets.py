@@ -18,6 +18,7 @@ class Preset:
     """If false, words are independent, and the CRF is a logistic regression."""
     skips_fillers: bool = False
     """Whether fillers and hesitations are only context."""
+    starts_from_built_in: bool = False
 
 
 _PORTABLE = (
@@ -65,7 +66,7 @@ def _bechet_favre() -> dict[str, Preset]:
 
 
 _FIXED = {
-    "portable": Preset(_PORTABLE),
+    "portable": Preset(_PORTABLE, starts_from_built_in=True),
     "posterior": Preset((FeatureTemplate("slot.posterior", hinges=5, scale=10),), is_chain=False),
     **_allauzen(),
     **_bechet_favre(),
@@ -80,7 +81,7 @@ def _default() -> Preset:
             chosen += templates_of(family.name, "*", WITH_NEIGHBOURS)
         else:
             chosen += family.templates
-    return Preset(tuple(chosen))
+    return Preset(tuple(chosen), starts_from_built_in=True)
 
 
 def find_presets(pattern: str) -> dict[str, Preset]:

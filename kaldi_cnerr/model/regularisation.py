@@ -23,7 +23,7 @@ HELD_OUT_WORDS = 5_000
 """Folds are held out in turn until this many words have been."""
 FOLDS = 4
 C2_LADDER = (0.1, 0.375, 1.5, 6, 24, 96, 384, 1536)
-_FIRST_RUNG = 4
+USUAL_C2 = 24
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Fit:
     """The words that were scored by a CRF that had not seen their speakers."""
     probability: Floats
     truth: Flags
+    built_in_share: float = 0
 
     @property
     def tally(self) -> Tally:
@@ -130,7 +131,7 @@ def _trainer(
 
 def best_c2(loss: Callable[[float], float]) -> float:
     """Go down the ladder, and then up, while the held-out loss falls."""
-    rung = _FIRST_RUNG
+    rung = C2_LADDER.index(USUAL_C2)
     while rung > 0 and loss(C2_LADDER[rung - 1]) < loss(C2_LADDER[rung]):
         rung -= 1
     while rung + 1 < len(C2_LADDER) and loss(C2_LADDER[rung + 1]) < loss(C2_LADDER[rung]):

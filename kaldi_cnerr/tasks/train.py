@@ -16,6 +16,7 @@ from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV, Model
 from kaldi_cnerr.model.presets import Preset, find_presets
 from kaldi_cnerr.model.regularisation import Fit, HeadOptions, fit_crf
+from kaldi_cnerr.model.start import Start
 from kaldi_cnerr.scoring.metrics import Tally
 from kaldi_cnerr.tasks.train_correction import CORRECTED, LearntChoices, learn_choices
 from kaldi_cnerr.tasks.train_options import TrainOptions
@@ -92,17 +93,27 @@ def fit_model(
 ) -> Model:
     """Every head that the data can teach."""
     examples = targets_for(preset, examples)
-    encoder, fit = fit_error_head(examples, preset, label_pairs, source)
-    fits, heads = {ERROR: fit}, {ERROR: fit.crf}
+    own, start = _prepare(examples, preset, source)
+    fit = _fit_head(own, start, examples, error_task(preset, label_pairs))
+    fits = {ERROR: fit}
     # Errors are few, and those that hide a word fewer, so that head is held back more.
     for head, c2 in (DELETION, fit.c2), (OOV, 2 * fit.c2):
-        if not is_teachable(examples, head):
-            continue
-        fits[head] = fit_crf(encoder, examples, HeadOptions(head, is_chain=False, c2=c2))
-        heads[head] = fits[head].crf
-        if fits[head].tally.nce() < 0:  # On held-out speakers a constant did better.
-            heads[head] = heads[head].constant(examples.targets[head])
-    return Model(name, encoder, heads, {}, _facts(examples, encoder, fits), {}, [])
+        if is_teachable(examples, head) or (start and head in start.model.heads):
+            fits[head] = _fit_head(own, start, examples, HeadOptions(head, is_chain=False, c2=c2))
+    heads = {head: each.crf for head, each in fits.items()}
+    encoder = start.encoder if start else own
+    facts = _facts(examples, encoder, fits)
+    for head, each in fits.items():
+        if head != ERROR and not each.built_in_share and each.tally.nce() < 0:
+            heads[head] = each.crf.constant(examples.targets[head])
+            facts.setdefault("constant_heads", []).append(head)
+    if start:
+        facts["start"] = {
+            "share": round(fit.built_in_share, 4),
+            "insertion_share": start.model.insertion_share,
+            "words_per_gap": start.model.words_per_gap,
+        }
+    return Model(name, encoder, heads, {}, facts, {}, [])
 
 
 def targets_for(preset: Preset, examples: Examples) -> Examples:
@@ -112,23 +123,43 @@ def targets_for(preset: Preset, examples: Examples) -> Examples:
 
 
 def is_teachable(examples: Examples, head: str) -> bool:
-    return min((examples.targets[head] == label).sum() for label in (0, 1)) >= FEWEST_OF_A_LABEL
+    return examples.rarer_count(head) >= FEWEST_OF_A_LABEL
 
 
 def fit_error_head(
     examples: Examples, preset: Preset, label_pairs: bool, source: str
 ) -> tuple[Encoder, Fit]:
+    own, start = _prepare(examples, preset, source)
+    fit = _fit_head(own, start, examples, error_task(preset, label_pairs))
+    return start.encoder if start else own, fit
+
+
+def _prepare(examples: Examples, preset: Preset, source: str) -> tuple[Encoder, Start | None]:
+    """The sample's own encoder, and what training starts from if not from zero."""
     targets = examples.targets[ERROR]
+    encoder = fit_encoder(preset.templates, examples.table, targets > 0) if len(examples) else None
+    if encoder and preset.starts_from_built_in and (start := Start.find(examples, encoder)):
+        return encoder, start
     if not is_teachable(examples, ERROR):
         cause = (
             f"{(targets > 0).sum():,} of its {counted(int((targets >= 0).sum()), 'word')} are "
             f"wrong, and training needs {FEWEST_OF_A_LABEL} wrong and {FEWEST_OF_A_LABEL} right"
         )
-        raise InputError(source, cause, "Train on more speech, or apply the built-in model")
-    encoder = fit_encoder(preset.templates, examples.table, targets > 0)
-    if not encoder.terms:
+        raise InputError(source, cause, "Train on more speech")
+    if not (encoder and encoder.terms):
         raise InputError(source, "gives none of the preset's features", "Use another `preset`")
-    return encoder, fit_crf(encoder, examples, error_task(preset, label_pairs))
+    return encoder, None
+
+
+def _fit_head(own: Encoder, start: Start | None, examples: Examples, task: HeadOptions) -> Fit:
+    if not start:
+        return fit_crf(own, examples, task)
+    if not is_teachable(examples, task.head):
+        return start.alone(examples, task.head)
+    fit = fit_crf(own, examples, task)
+    if task.head not in start.model.heads:
+        return start.widened(fit)
+    return start.blended(examples, task.head, fit)
 
 
 def error_task(preset: Preset, label_pairs: bool, c2: float | None = None) -> HeadOptions:
@@ -162,7 +193,7 @@ def _facts(examples: Examples, encoder: Encoder, fits: dict[str, Fit]) -> dict[s
         facts["wordless_right"] = int((notes["deleted"][is_wordless] == 0).sum())
     posterior_only = find_presets("posterior")["posterior"].templates
     plain = fit_encoder(posterior_only, examples.table, targets[ERROR] > 0)
-    if plain.terms:
+    if plain.terms and is_teachable(examples, ERROR):
         calibrated = fit_crf(plain, examples, HeadOptions(ERROR, is_chain=False, c2=1))
         facts["posterior_nce"] = round(calibrated.tally.nce(), 4)
     gaps, null_mass = fits.get(DELETION), examples.table.get("slot.stray_after")
@@ -181,6 +212,8 @@ def explain(facts: dict[str, Any]) -> None:
         f"{facts['c2']:g}; held-out NCE {shown(facts['nce'][ERROR])} "
         f"(calibrated posterior: {shown(facts.get('posterior_nce'))})"
     )
+    if start := facts.get("start"):
+        logger.info(f"with so few errors, the built-in model makes up {start['share']:.0%} of it")
     strongest = list(facts["influence"].items())[:_FEATURES_NAMED]
     named = ", ".join(f"{feature} {amount:.2f}" for feature, amount in strongest)
     logger.info(f"the features that move the log odds most: {named}")
@@ -191,7 +224,7 @@ def explain(facts: dict[str, Any]) -> None:
         )
     if OOV in facts["nce"]:
         logger.info(f"unknown words among errors: held-out NCE {shown(facts['nce'][OOV])}")
-    if useless := [head for head in (DELETION, OOV) if facts["nce"].get(head, 0) < 0]:
+    if useless := facts.get("constant_heads"):
         logger.info(
             f"no better than the average rate, which is given instead: {', '.join(useless)}"
         )

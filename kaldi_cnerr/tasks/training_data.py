@@ -12,7 +12,7 @@ from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, offsets_of, ow
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
 from kaldi_cnerr.core.workers import map_in_order
-from kaldi_cnerr.corpus.blocks import Block
+from kaldi_cnerr.corpus.blocks import Block, only
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.labeller import Hypotheses
 from kaldi_cnerr.corpus.lm_weight import try_lm_weights, with_lmwt
@@ -32,7 +32,8 @@ from kaldi_cnerr.tasks.train_options import TrainOptions
 logger = logging.getLogger(__name__)
 
 _LEAST_KNOWN = 0.25
-_MOST_WRONG = 0.9
+_MOST_WRONG, _FEWEST_JUDGED = 0.9, 20
+"""In a sample of fewer words, that share may be wrong by chance."""
 _ONE_KIND = "Pool only input of one kind, or train a model on each"
 IS_FILLER = "is_filler"
 """A column of the examples that is no feature."""
@@ -109,26 +110,27 @@ class ExampleMaker:
                 find_choices(networks, extractor, lexicon) if self._corrects else None,
             )
 
-        batches = list(map_in_order(describe, blocks, self.corpus.reading.jobs))
+        referenced = only(blocks, self._references.words)
+        batches = list(map_in_order(describe, referenced, self.corpus.reading.jobs))
+        if not batches:
+            check_ids(self.corpus.keys, self._references.words, self._references.source)
         figures, origins = extractor.conclude(), _origins(batches)
         self._fillers = self._fillers.union(*(batch.hypotheses.fillers for batch in batches))
         parts = [self._labelled(b.hypotheses, b.table, b.offsets, b.is_untaught) for b in batches]
         examples = _join(parts, origins, self.corpus.name)
         # Sorted, so that the model does not depend on how the decode was split into jobs.
-        keys = examples.utterances["key"]
-        by_id = np.argsort(keys)
-        kept = by_id[[key in self._references.words for key in keys[by_id]]]
+        by_id = np.argsort(examples.utterances["key"])
         choices = [
             label_choices(batch.choices, self.labeller, part.utterances)
             for batch, part in zip(batches, parts, strict=True)
             if batch.choices
         ]
         return TrainingData(
-            examples.take(kept),
+            examples.take(by_id),
             origins,
             {batch.options for batch in batches},
             figures,
-            _join(choices, origins, self.corpus.name).take(kept) if choices else None,
+            _join(choices, origins, self.corpus.name).take(by_id) if choices else None,
         )
 
     def relabel(self, keys: list[str], sentences: list[list[str]]) -> Examples:
@@ -192,7 +194,8 @@ class ExampleMaker:
                 f"stands under {keys[other]}, and so on for those after it"
             )
             raise InputError(self._references.source, cause, "Look for a lost or extra line there")
-        if (targets > 0).sum() > _MOST_WRONG * (targets >= 0).sum():
+        words = (targets >= 0).sum()
+        if words >= _FEWEST_JUDGED and (targets > 0).sum() > _MOST_WRONG * words:
             at = int(np.diff(examples.offsets).clip(0, 8).argmax())
             cause = (
                 f"{(targets[targets >= 0] > 0).mean():.0%} of the decoded words would be wrong; "
