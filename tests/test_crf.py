@@ -57,8 +57,8 @@ def test_three_hundred_words_give_a_sane_model(tmp_path):
     (tmp_path / "text").write_text("".join(lines[::10]))
     model = train(tmp_path)
     assert model.training["words"] < 350
-    for head in model.heads:
-        assert model.heads[head].weights.any() == (model.training["nce"][head] >= 0)
+    for head, crf in model.heads.items():
+        assert crf.weights.any() == (head not in model.training.get("constant_heads", ()))
     assert nce_on_test(tmp_path, model=model) > 0.2
 
 

@@ -14,6 +14,10 @@ from kaldi_cnerr.corpus.labeller import Labeller
 LM_WEIGHTS = (*range(1, 21), 22, 25, 30)
 TUNING_WORDS = 30_000
 """The LM weight is chosen on the first blocks that hold this many reference words."""
+FEW_WORDS = 1_000
+_STANDARD_ERRORS = 2
+"""By which a weight must beat the default, on few words."""
+_DEFAULT = LM_WEIGHTS.index(10)
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,25 @@ class LmWeightTrials:
     keys: list[str]
     errors: Column
     """Weights by utterances."""
+    words: int
 
     def best(self, left_out: frozenset[str] = frozenset()) -> float:
-        errors = self.errors[:, [key not in left_out for key in self.keys]].sum(axis=1)
+        errors = self.errors[:, [key not in left_out for key in self.keys]]
+        totals = errors.sum(axis=1)
         # Small sets tie over a range of weights, whose middle is the safest.
-        tied = np.flatnonzero(errors == errors.min())
-        return self.weights[tied[len(tied) // 2]]
+        tied = np.flatnonzero(totals == totals.min())
+        best = tied[len(tied) // 2]
+        saved = errors[_DEFAULT] - errors[best]
+        if self.words < FEW_WORDS and saved.sum() <= _STANDARD_ERRORS * np.sqrt((saved**2).sum()):
+            return self.weights[_DEFAULT]
+        return self.weights[best]
+
+    @property
+    def reason(self) -> str:
+        """For the choice of `best`."""
+        if self.words < FEW_WORDS and self.best() == self.weights[_DEFAULT]:
+            return "no other is clearly better on so few words"
+        return "best WER"
 
 
 def try_lm_weights(
@@ -55,7 +72,7 @@ def try_lm_weights(
         words += sum(len(labeller.references.words[key]) for key in block.keys)
         if words >= most_words:
             break
-    return LmWeightTrials(weights, keys, np.hstack(errors)) if keys else None, taken
+    return LmWeightTrials(weights, keys, np.hstack(errors), words) if keys else None, taken
 
 
 def _at_each(weights: list[float], options: DecodeOptions) -> list[DecodeOptions]:

@@ -83,7 +83,7 @@ class ExampleMaker:
             trials, taken = try_lm_weights(blocks, self.labeller)
             lmwt = trials.best() if trials else None
             if trials:
-                logger.info(f"{self.corpus.name}: lmwt {lmwt:g} (best WER)")
+                logger.info(f"{self.corpus.name}: lmwt {lmwt:g} ({trials.reason})")
             made = self.make(with_lmwt(block, lmwt) for block in chain(taken, blocks))
         self.check(made.examples)
         return made
