@@ -275,7 +275,7 @@ def test_copies_of_an_utterance_share_a_fold():
 def test_a_fold_chooses_its_lm_weight_without_its_own_speech():
     from kaldi_cnerr.corpus.lm_weight import LmWeightTrials
 
-    trials = LmWeightTrials([5, 10], ["a", "b"], np.array([[0, 3], [1, 0]]))
+    trials = LmWeightTrials([5, 10], ["a", "b"], np.array([[0, 3], [1, 0]]), words=5000)
     assert (trials.best(), trials.best(frozenset("b"))) == (10, 5)
 
 

@@ -34,9 +34,10 @@ class LmWeightTrials:
         # Small sets tie over a range of weights, whose middle is the safest.
         tied = np.flatnonzero(totals == totals.min())
         best = tied[len(tied) // 2]
-        saved = errors[_DEFAULT] - errors[best]
-        if self.words < FEW_WORDS and saved.sum() <= _STANDARD_ERRORS * np.sqrt((saved**2).sum()):
-            return self.weights[_DEFAULT]
+        if self.words < FEW_WORDS:
+            saved = errors[_DEFAULT] - errors[best]
+            if saved.sum() <= _STANDARD_ERRORS * np.sqrt((saved**2).sum()):
+                return self.weights[_DEFAULT]
         return self.weights[best]
 
     @property
