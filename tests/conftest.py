@@ -29,10 +29,37 @@ def sclite():
     _require("sctk", "NIST's sctk")
 
 
-@pytest.fixture(scope="session")
-def chromium():
-    _require("chromium", "Chromium")
-    return shutil.which("chromium")
+@pytest.fixture(scope="session", params=["chromium", "firefox-esr"])
+def browser(request, extra, tmp_path_factory):
+    extra("selenium")
+    from browsers import DRIVERS, Browser
+
+    for program in request.param, DRIVERS[request.param]:
+        _require(program, program)
+    browser = Browser(request.param, tmp_path_factory.mktemp("downloads"))
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def report(cli, extra):
+    """Write page.html, and return the messages."""
+    for module in "jinja2", "matplotlib", "soundfile", "soxr":
+        extra(module)
+
+    def write(*arguments):
+        run = cli("report", *arguments, "-o", "page.html")
+        assert run.status == 0, run.err
+        return run.err
+
+    return write
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open page.html, whose script must not fail, nor break its Content-Security-Policy."""
+    yield lambda *size, link="": browser.open((tmp_path / "page.html").as_uri() + link, *size)
+    assert not browser.leave()
 
 
 @pytest.fixture(scope="session")

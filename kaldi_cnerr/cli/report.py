@@ -1,4 +1,4 @@
-"""Write one self-contained HTML page for reviewing transcripts.
+"""Write one self-contained HTML page for reviewing and correcting transcripts.
 
 With --data, 'text' adds the true errors and figures, and 'wav.scp' adds playback.
 """
@@ -27,11 +27,26 @@ def configure(parser: ArgumentParser) -> None:
         metavar="MB",
         help="room for audio, or 0 (20)",
     )
+    group.add_argument(
+        "--sample",
+        action="store_true",
+        help="fill the page at random, not by doubt, as references for a threshold need",
+    )
     parser.add_argument("-o", "--output", required=True, metavar="HTML", help="a file, or -")
 
 
 def run(arguments: Namespace) -> None:
     check_libraries()
-    limits = Limits(arguments.max_utterances, arguments.max_words, arguments.audio_mb)
+    limits = Limits(
+        arguments.max_utterances, arguments.max_words, arguments.audio_mb, arguments.sample
+    )
     predictor, corpus = common.predictor_of(arguments), common.corpus_of(arguments)
-    write_report(predictor, corpus, arguments.output, limits, arguments.threshold, arguments.model)
+    write_report(
+        predictor,
+        corpus,
+        arguments.output,
+        limits,
+        arguments.threshold,
+        arguments.model,
+        arguments.run_wav_commands,
+    )

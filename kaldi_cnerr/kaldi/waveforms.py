@@ -32,6 +32,16 @@ _IN_ARCHIVE = re.compile(r"(.+):(\d{1,18})")
 SAME_DATA = "Give `data` the directory that was decoded"
 
 
+class AudioError(InputError):
+    """Its summary names no path or command, so that a page that is passed around can give it."""
+
+    def __init__(
+        self, file: object, cause: str, remedy: str, place: str = "", summary: str = ""
+    ) -> None:
+        super().__init__(file, cause, remedy, place)
+        self.summary = summary
+
+
 @dataclass(frozen=True)
 class Recording:
     """One line of `wav.scp`."""
@@ -49,7 +59,10 @@ class Recording:
                     yield sound
             except soundfile.LibsndfileError as fault:
                 cause = f"cannot be read as audio: {fault.error_string.rstrip('.')}"
-                raise InputError(self.source, cause, "Convert it, or pipe it through sox") from None
+                remedy = "Convert it, or pipe it through sox"
+                raise AudioError(
+                    self.source, cause, remedy, summary="not audio that soundfile reads"
+                ) from None
 
     @cached_property
     def shape(self) -> tuple[float, int]:
@@ -74,8 +87,11 @@ class Excerpt:
     channel: int
     start: float
     seconds: float
-    digest: str
-    """The same for the same audio, whatever its file or utterance is called."""
+
+    @property
+    def digest(self) -> str:
+        """The same for the same audio, whatever its file or utterance is called."""
+        return f"{self.recording.digest} {self.channel} {self.start:.4f} {self.seconds:.4f}"
 
     def samples(self, rate: int, start: float = 0, stop: float | None = None) -> Column:
         """Floats at this rate, between two times in the utterance. Only they are read."""
@@ -89,6 +105,10 @@ class Excerpt:
         if own_rate != rate:
             samples = import_extra("soxr", "audio").resample(samples, own_rate, rate)
         return np.ascontiguousarray(samples)
+
+
+def _is_copied(source: str) -> bool:
+    return source.endswith("|") or bool(_IN_ARCHIVE.fullmatch(source))
 
 
 class Waveforms:
@@ -117,30 +137,32 @@ class Waveforms:
         segment = segment_of(key, self._data, track)
         recording = self._recordings.get(segment.recording) or self._recordings.get(segment.file)
         if recording is None:
-            raise InputError(self._path, f"has no recording {segment.recording}", SAME_DATA)
+            cause = f"has no recording {segment.recording}"
+            raise AudioError(self._path, cause, SAME_DATA, summary="not in wav.scp")
         length, channels = recording.shape
         end = length if segment.end is None else segment.end
         if (segment.start and segment.start >= length) or end > length + _MOST_OVERSHOOT:
             cause = f"lasts {length:.2f} s, but utterance {key} ends at {max(end, segment.start)} s"
-            raise InputError(recording.source, cause, SAME_DATA)
+            raise AudioError(recording.source, cause, SAME_DATA, summary="past the end of its file")
         channel = self._channel(key, segment, channels)
         if channel >= channels:
             cause = f"has no channel {channel}, counting from 0, for utterance {key}"
-            raise InputError(recording.source, cause, SAME_DATA)
+            raise AudioError(recording.source, cause, SAME_DATA, summary="no such channel")
         seconds = min(end, length) - segment.start
-        # The digest is taken now, while a command's output is still at hand.
-        digest = f"{recording.digest} {channel} {segment.start:.4f} {seconds:.4f}"
-        return Excerpt(recording, channel, segment.start, seconds, digest)
+        if _is_copied(recording.source):
+            _ = recording.digest  # Cached now, while the copy is still at hand.
+        return Excerpt(recording, channel, segment.start, seconds)
 
     @contextmanager
     def file_of(self, source: str) -> Iterator[IO[bytes]]:
-        if not source.endswith("|") and not _IN_ARCHIVE.fullmatch(source):
+        if not _is_copied(source):
             note_input(source)
             try:
                 file = open(source, "rb")  # noqa: SIM115
             except OSError as fault:
                 remedy = f"Paths in {self._path} start from the working directory: check both"
-                raise InputError(source, f"cannot be read: {fault.strerror}", remedy) from None
+                cause, summary = f"cannot be read: {fault.strerror}", str(fault.strerror).lower()
+                raise AudioError(source, cause, remedy, summary=summary) from None
             with file:
                 yield file
             return
@@ -156,9 +178,9 @@ class Waveforms:
         """On disk, since soundfile must seek and a recording may last hours."""
         if source.endswith("|") and not self._run_commands:
             cause = f"names the command '{source}'"
-            raise InputError(
-                self._path, cause, "To have such commands run, give `run_wav_commands`"
-            )
+            remedy = "To have such commands run, give `run_wav_commands`"
+            summary = "a command, which only --run-wav-commands runs"
+            raise AudioError(self._path, cause, remedy, summary=summary)
         copy = tempfile.TemporaryFile()  # noqa: SIM115
         if located := _IN_ARCHIVE.fullmatch(source):
             with open_file(located[1]) as archive:
@@ -170,7 +192,9 @@ class Waveforms:
                 with open_pipe(_REPEATABLE + source[:-1].strip()) as stream:
                     shutil.copyfileobj(stream, copy)
             except InputError as fault:
-                raise InputError(f"'{source}'", fault.cause, fault.remedy) from None
+                raise AudioError(
+                    f"'{source}'", fault.cause, fault.remedy, summary="its command failed"
+                ) from None
         return copy
 
     def _channel(self, key: str, segment: Segment, channels: int) -> int:

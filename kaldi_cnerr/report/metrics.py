@@ -13,7 +13,7 @@ from kaldi_cnerr.scoring.metrics import Tally, ratio
 STEPS = 100
 """Of the threshold slider."""
 MAX_SPEAKERS = 200
-_NO_SPEAKER = "(not in utt2spk)"
+NO_SPEAKER = "(not in utt2spk)"
 _LABELLED = np.dtype([("confidence", "f8"), ("posterior", "f8"), ("wrong", "?"), ("speaker", "i4")])
 
 
@@ -61,7 +61,7 @@ class Metrics:
         errors = np.diff(offsets_of(labels.is_wrong)[networks.word_offsets]) + labels.deleted_words
         speakers = np.zeros(len(networks.keys), int)
         for index in np.flatnonzero(batch.has_reference).tolist():
-            name = self._speakers.get(networks.keys[index], _NO_SPEAKER)
+            name = self._speakers.get(networks.keys[index], NO_SPEAKER)
             speakers[index] = self._numbers.setdefault(name, len(self._numbers))
             self._errors[name] += int(errors[index])
             self._ref_words[name] += int(labels.reference_words[index])
@@ -80,9 +80,9 @@ class Metrics:
         return len(self._numbers) if self._speakers else 0
 
     def overall(self) -> Group | None:
-        if not len(words := self._words()):
+        if not self.referenced:
             return None
-        return self._group("All", self._errors.total(), self._ref_words.total(), words)
+        return self._group("All", self._errors.total(), self._ref_words.total(), self._words())
 
     def by_speaker(self) -> list[Group]:
         """Those with the most errors."""

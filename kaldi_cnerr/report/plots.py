@@ -13,8 +13,20 @@ from kaldi_cnerr.core.columns import Floats
 from kaldi_cnerr.scoring.metrics import Tally
 
 _POINTS = 300
-_LINES = ("#0072b2", "-", "o"), ("#d55e00", "--", "s")
-_STYLE = {"svg.fonttype": "none", "axes.spines.top": False, "axes.spines.right": False}
+_COLOURS = {"ink": "#000001", "rule": "#000002", "blue": "#000003", "orange": "#000004"}
+"""Stand-ins for the style sheet's colours, which follow the system's theme."""
+_LINES = (_COLOURS["blue"], "-", "o"), (_COLOURS["orange"], "--", "s")
+_STYLE = {
+    "svg.fonttype": "none",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    **dict.fromkeys(
+        ("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"),
+        _COLOURS["ink"],
+    ),
+}
+FRAME = 0.2, 0.15, 0.73, 0.81
+"""The left, bottom, width and height of the axes, within which the page marks the threshold."""
 
 
 def _reliability(tally: Tally) -> tuple[Floats, Floats]:
@@ -40,6 +52,8 @@ def _review(tally: Tally) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Plot:
+    name: str
+    """As script/threshold.js knows it."""
     title: str
     x_label: str
     y_label: str
@@ -50,8 +64,8 @@ class Plot:
     def svg(self, tallies: dict[str, Tally]) -> str:
         # A fixed salt and no date make the same bytes each time.
         with style.context(["default", _STYLE | {"svg.hashsalt": self.title}]):
-            figure = Figure(figsize=(3.4, 3.1), layout="constrained")
-            axes = figure.subplots()
+            figure = Figure(figsize=(3.4, 3.1))
+            axes = figure.add_axes(FRAME)
             for (name, tally), (colour, dash, mark) in zip(tallies.items(), _LINES, strict=False):
                 x, y = _thinned(*self.points(tally))
                 marker = mark if len(x) <= 12 else ""
@@ -61,11 +75,14 @@ class Plot:
             axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=self.x_label, ylabel=self.y_label)
             for axis in axes.xaxis, axes.yaxis:
                 axis.set_major_formatter(PercentFormatter(1))
-            axes.grid(color="#e8e8e8")
+            axes.grid(color=_COLOURS["rule"])
             axes.legend(frameon=False, fontsize=9)
             text, metadata = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            figure.savefig(text, format="svg", metadata=metadata)
-        return "<svg" + text.getvalue().partition("<svg")[2]
+            figure.savefig(text, format="svg", metadata=metadata, transparent=True)
+        svg = "<svg" + text.getvalue().partition("<svg")[2]
+        for name, stand_in in _COLOURS.items():
+            svg = svg.replace(stand_in, f"var(--{name})")
+        return svg
 
 
 def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -78,8 +95,17 @@ def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 PLOTS = (
-    Plot("Reliability", "Confidence", "Words that are right", _reliability, "Calibrated"),
-    Plot("Precision and recall", "Recall of wrong words", "Precision", _precision_recall),
-    Plot("Misses and false alarms", "Right words flagged", "Wrong words missed", _misses),
-    Plot("Return on review", "Words reviewed", "Wrong words found", _review, "At random"),
+    Plot(
+        "reliability",
+        "Reliability",
+        "Confidence",
+        "Words that are right",
+        _reliability,
+        "Calibrated",
+    ),
+    Plot(
+        "precision", "Precision and recall", "Recall of wrong words", "Precision", _precision_recall
+    ),
+    Plot("misses", "Misses and false alarms", "Right words flagged", "Wrong words missed", _misses),
+    Plot("review", "Return on review", "Words reviewed", "Wrong words found", _review, "At random"),
 )

@@ -1,7 +1,8 @@
-"""The most doubtful utterances of a stream, in bounded memory."""
+"""The most doubtful utterances of a stream, or a random sample of them, in bounded memory."""
 
+import hashlib
 import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from kaldi_cnerr.core.columns import Column, Flags
 from kaldi_cnerr.core.error_spans import CrfPosterior
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.scored import Scored
+from kaldi_cnerr.core.text import encode
+from kaldi_cnerr.scoring.labels import label
 from kaldi_cnerr.scoring.targets import WordLabels
 
 EXTRA_WORDS = 5
@@ -23,6 +26,9 @@ class Labelled:
     truth: WordLabels | None
     has_reference: Flags
     """Per utterance."""
+    references: list[list[str]] = field(default_factory=list)
+    """As they were compared, like the hypotheses."""
+    hypotheses: list[list[str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Entry:
     is_wrong: Flags | None
     precedes_deletion: Flags | None
     deleted_words: int
+    lacks_start: bool = False
+    """Whether reference words are missing before its first word."""
 
     @property
     def key(self) -> str:
@@ -43,7 +51,8 @@ class Entry:
 class Shortlist:
     """Keeps the top of the ranking, as far down as both limits allow, and one at least."""
 
-    def __init__(self, max_utterances: int, max_words: int) -> None:
+    def __init__(self, max_utterances: int, max_words: int, at_random: bool) -> None:
+        self._at_random = at_random
         self._max_utterances, self._max_words = max_utterances, max_words
         self._heap: list[tuple[float, int, Entry]] = []
         self._floor = -np.inf
@@ -51,11 +60,13 @@ class Shortlist:
 
     def add(self, batch: Labelled) -> None:
         doubts = _doubts(batch.scored)
-        for index in np.argsort(-doubts, kind="stable").tolist():
-            if doubts[index] <= self._floor:
+        keys = batch.scored.networks.keys
+        priorities = np.array([*map(lot_of, keys)]) if self._at_random else doubts
+        for index in np.argsort(-priorities, kind="stable").tolist():
+            if priorities[index] <= self._floor:
                 break
             entry = _entry(batch, index, float(doubts[index]))
-            heapq.heappush(self._heap, (entry.doubt, -self._seen - index, entry))
+            heapq.heappush(self._heap, (float(priorities[index]), -self._seen - index, entry))
             self._words += len(entry.scored.confidence)
             while len(self._heap) > (self._max_utterances if self._words <= self._max_words else 1):
                 self._floor, _, dropped = heapq.heappop(self._heap)
@@ -65,6 +76,11 @@ class Shortlist:
     def ranked(self) -> list[Entry]:
         """Ties are in the input's order."""
         return [entry for _, _, entry in sorted(self._heap, reverse=True)]
+
+
+def lot_of(key: str) -> float:
+    """From 0 to 1, as if drawn at random, but the same on every page and for any split."""
+    return int.from_bytes(hashlib.sha256(encode(key)).digest()[:6], "big") / 2**48
 
 
 def _doubts(scored: Scored) -> Column:
@@ -84,7 +100,15 @@ def _entry(batch: Labelled, index: int, doubt: float) -> Entry:
     if truth is None or not batch.has_reference[index]:
         return Entry(own, doubt, None, None, 0)
     deleted = int(truth.deleted_words[index])
-    return Entry(own, doubt, truth.is_wrong[words], truth.precedes_deletion[words], deleted)
+    lacks_start = deleted > 0 and _lacks_start(batch.references[index], batch.hypotheses[index])
+    return Entry(
+        own, doubt, truth.is_wrong[words], truth.precedes_deletion[words], deleted, lacks_start
+    )
+
+
+def _lacks_start(reference: list[str], hypothesis: list[str]) -> bool:
+    partners = label([reference], [[word for word in hypothesis if word]]).partner
+    return 0 not in partners
 
 
 def _alone(networks: ConfusionNetworks, index: int) -> ConfusionNetworks:

@@ -9,7 +9,6 @@ import numpy as np
 from kaldi_cnerr.core.errors import counted
 from kaldi_cnerr.core.extras import import_extra
 from kaldi_cnerr.core.output import open_output
-from kaldi_cnerr.core.progress import progress
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.labeller import Labeller
@@ -28,10 +27,12 @@ class Limits:
     utterances: int
     words: int
     audio_mb: float
+    at_random: bool = False
+    """Whether what fits is chosen at random, and not by doubt."""
 
 
 def check_libraries() -> None:
-    for module in "jinja2", "matplotlib":
+    for module in "jinja2", "matplotlib", "soundfile", "soxr":
         import_extra(module, "report")
 
 
@@ -42,13 +43,15 @@ def write_report(
     limits: Limits,
     threshold: float,
     model_path: str | None,
+    run_wav_commands: bool = False,
 ) -> None:
     from kaldi_cnerr.report.page import Heading, format_page
 
     data = corpus.data
     labeller = Labeller(corpus) if data and data.text_path.exists() else None
     metrics = Metrics(data.speakers if data else {}, has_model=bool(predictor.models))
-    shortlist, sound = Shortlist(limits.utterances, limits.words), Sound(data, limits.audio_mb)
+    shortlist = Shortlist(limits.utterances, limits.words, limits.at_random)
+    sound = Sound(data, limits.audio_mb, run_wav_commands)
     calibrated = True
     with open_output(output) as stream:
         for scored in score_corpus(corpus, predictor):
@@ -57,12 +60,9 @@ def write_report(
             metrics.add(batch)
             shortlist.add(batch)
         entries = shortlist.ranked()
-        with progress("finding audio", "utterances", len(entries)) as advance:
-            for entry in entries:
-                sound.add(entry)
-                advance(1)
+        sound.cut(entries)
         model = predictor.name if model_path is None else f"the model {_short_name(model_path)}"
-        heading = Heading(_title(corpus), model, calibrated)
+        heading = Heading(_title(corpus), model, calibrated, limits.at_random)
         stream.writelines(format_page(heading, entries, metrics, sound, data, threshold))
     if labeller and (lacking := metrics.utterances - metrics.referenced):
         logger.warning(
@@ -72,14 +72,20 @@ def write_report(
     if sound.lacking:
         logger.warning(sound.notice)
     is_cut = len(entries) < metrics.utterances
-    shown = f"the {len(entries):,} most doubtful shown" if is_cut else ""
+    chosen = (
+        f"a random {len(entries):,}" if limits.at_random else f"the {len(entries):,} most doubtful"
+    )
+    shown = f"{chosen} shown" if is_cut else ""
     sum_up(output, metrics.utterances, metrics.words, shown)
 
 
 def _marked(scored: Scored, labeller: Labeller | None) -> Labelled:
     references = labeller.references.words if labeller else {}
     has_reference = np.array([key in references for key in scored.networks.keys], bool)
-    return Labelled(scored, labeller.label(scored.networks)[0] if labeller else None, has_reference)
+    if labeller is None:
+        return Labelled(scored, None, has_reference)
+    truth, *compared = labeller.label(scored.networks)
+    return Labelled(scored, truth, has_reference, *compared)
 
 
 def _title(corpus: Corpus) -> str:

@@ -1,0 +1,7 @@
+// Open the page.
+
+utterances.forEach(addUtterance);
+applyThreshold();
+restoreOrder();
+showProgress();
+if (location.hash) followLink();
