@@ -62,7 +62,7 @@ class Browser:
 
     def leave(self):
         """Forget the page's work, and return its faults."""
-        faults = self.run("localStorage.clear(); return faults")
+        faults = self.run("localStorage.clear(); return window.faults")
         self.driver.get("about:blank")
         return faults
 
@@ -90,9 +90,9 @@ class Browser:
         kind = "touch" if self._is_phone else "mouse"
         actions = ActionBuilder(self.driver, mouse=PointerInput(kind, kind), duration=0)
         actions.pointer_action.move_to(element).pointer_down().pointer_up()
-        self.run("window.clicked = false; onclick = () => { clicked = true; }")
+        self.run("window.clicked = false; window.onclick = () => { window.clicked = true; }")
         actions.perform()
-        self.wait("clicked")
+        self.wait("window.clicked")
 
     def point(self, selector, index=0):
         ActionChains(self.driver, duration=0).move_to_element(self.find(selector, index)).perform()

@@ -63,7 +63,7 @@ def test_the_keyboard_moves_one_tab_stop_in_any_layout(report, visit):
         page.press(key)
         assert page.texts(":focus") == page.texts("article [tabindex='0']") == [word]
     script = "document.activeElement.dispatchEvent(new KeyboardEvent('keydown', arguments[0]))"
-    for key, code, word in ("т", "N", "b"), ("ज", "P", "e"), ("n", "L", "b"), ("г", "U", "b"):
+    for key, code, word in ("т", "N", "b"), ("ज", "P", "e"), ("n", "L", "b"), ("\u0433", "U", "b"):
         page.run(script, {"key": key, "code": f"Key{code}", "bubbles": True})
         assert page.text(":focus") == word
     assert "no audio" in page.text("#status")
@@ -171,6 +171,7 @@ def test_missing_words_are_marked_and_the_theme_is_followed(report, visit):
         "e",
         "a",
     ]
+    assert "31, 37, 46" in page.find("#totals div").value_of_css_property("background-color")
     assert "20, 24, 30" in page.find("html").value_of_css_property("background-color")
     assert "232, 236, 241" in page.find("svg text").value_of_css_property("fill")
 

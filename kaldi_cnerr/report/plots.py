@@ -25,7 +25,7 @@ _STYLE = {
         _COLOURS["ink"],
     ),
 }
-FRAME = 0.2, 0.15, 0.73, 0.81
+FRAME = 0.21, 0.15, 0.72, 0.81
 """The left, bottom, width and height of the axes, within which the page marks the threshold."""
 
 
