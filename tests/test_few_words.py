@@ -50,7 +50,7 @@ def test_the_model_is_the_mean_of_the_built_in_one_and_the_samples_own(examples)
     sample = examples.take(np.arange(0, 280, 10))
     model = fit_model(sample, "default", PRESET, False, "")
     own = fit_model(sample, "default", replace(PRESET, starts_from_built_in=False), False, "")
-    share = 30 / (30 + model.training["wrong"])
+    share = 35 / (35 + model.training["wrong"])
     mean = share * log_odds(load_built_in()[0], examples) + (1 - share) * log_odds(own, examples)
     assert np.ptp(log_odds(model, examples) - mean) < 1e-9
     assert DELETION in model.heads

@@ -11,7 +11,7 @@ from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.model.model import ERROR, Model, load_built_in
 from kaldi_cnerr.model.regularisation import USUAL_C2, Fit
 
-WORTH = 30
+WORTH = 35
 """The built-in model counts for as much as a sample with this many errors."""
 ENOUGH = 500
 """With this many errors it adds nothing, and is left out."""
