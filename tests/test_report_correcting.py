@@ -137,3 +137,17 @@ def test_search_filters_order_and_links(report, visit, size):
     assert listed(page) == ["u3", "u1"]
     page = visit(*size, link=page.find("h3 a", 2).get_dom_attribute("href"))
     assert page.text(":focus") == "red"
+
+
+def test_two_tabs_keep_each_others_work(report, visit):
+    write_input()
+    report(*PLAIN)
+    page = visit()
+    first = page.driver.current_window_handle
+    page.driver.switch_to.new_window("tab")
+    visit().click(".finish", 1)
+    page.driver.close()
+    page.driver.switch_to.window(first)
+    page.wait("document.querySelector('.done')")
+    page.click(".finish")
+    assert visit().text("#progress") == "6 words done"

@@ -58,7 +58,8 @@ function filter() {
   byId("nothing").hidden = listed.length > 0;
   byId("speaker").hidden = linkedSpeaker === null;
   byId("speaker").textContent = `Speaker ${legible(linkedSpeaker ?? "")} ×`;
-  byId("narrowed").hidden = listed.length === ordered.length || tests.length === +byId("only-unfinished").checked;
+  // Hiding what is done skips nothing.
+  byId("narrowed").hidden = tests.every((test) => test === FILTERS["only-unfinished"]);
   restartIfUnlisted();
 }
 

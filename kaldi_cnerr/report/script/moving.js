@@ -72,7 +72,7 @@ function finish({ utterance }) {
   if (utterance.work.done) moveTo(cellsBeside(utterance, 1)[0]);
 }
 
-const rightward = ({ utterance }) => (utterance.line.dir === "rtl" ? -1 : 1);
+const rightward = ({ utterance }) => (utterance.direction === "rtl" ? -1 : 1);
 const CELL_KEYS = {
   arrowright: (cell) => moveAlong(cell, rightward(cell)),
   arrowleft: (cell) => moveAlong(cell, -rightward(cell)),

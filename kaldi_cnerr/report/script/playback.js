@@ -35,6 +35,8 @@ function play(utterance, cell = null) {
   stopAudio();
   say(utterance.cue ? "" : "This utterance has no audio.");
   if (!utterance.cue) return;
+  // The clips come last in the file, so that the transcript shows before they are read.
+  if (!byId(`clip-${utterance.cue.clip}`)) return say("The audio is still loading.");
   const hasTimes = typeof cell?.start === "number";
   const end = hasTimes ? cell.end + CONTEXT_SECONDS : Infinity;
   loadClip(utterance.cue.clip);

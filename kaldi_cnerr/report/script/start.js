@@ -1,7 +1,9 @@
 // Open the page.
 
-utterances.forEach(addUtterance);
+const drawn = new DocumentFragment();
+for (const utterance of utterances) addUtterance(drawn, utterance);
 applyThreshold();
+transcript.append(drawn);
 restoreOrder();
 showProgress();
 if (location.hash) followLink();

@@ -28,9 +28,12 @@ function drawCell(cell) {
   const { utterance, position, element } = cell;
   const [text, decoded] = [textAt(utterance, position), decodedAt(utterance, position)];
   if (text === cell.text) return;
+  const isNew = cell.text === null;
   cell.text = text;
   const shown = text || decoded || (utterance.words.length ? "…" : "No words");
-  writeWords(element, shown, utterance.line.dir === "rtl" || RIGHT_TO_LEFT.test(shown));
+  writeWords(element, shown, utterance.direction === "rtl" || RIGHT_TO_LEFT.test(shown));
+  // Most words end here, which opens a long page sooner.
+  if (isNew && text && text === decoded) return;
   element.classList.toggle("changed", text !== decoded && text !== "");
   element.classList.toggle("deleted", text !== decoded && text === "");
   element.classList.toggle("blank", !text && !decoded);
@@ -38,7 +41,7 @@ function drawCell(cell) {
 
 function addCell(utterance, position, className, facts = {}) {
   const element = add(utterance.line, "span", className);
-  const cell = { utterance, position, element, ...facts };
+  const cell = { utterance, position, element, text: null, ...facts };
   utterance.cells.set(position, cell);
   cellOf.set(element, cell);
   drawCell(cell);
@@ -101,14 +104,14 @@ function addHeading(utterance) {
   utterance.doneButton = addControl(buttons, "button", "finish", "Done");
 }
 
-function addUtterance(utterance) {
+function addUtterance(parent, utterance) {
   const { cue, words, reference, errors, lacksStart } = utterance;
-  const article = add(transcript, "article", cue ? "audible" : "");
+  const article = add(parent, "article", cue ? "audible" : "");
   utteranceOf.set(article, utterance);
   Object.assign(utterance, { article, cells: new Map(), work: storedWork(utterance) });
   addHeading(utterance);
   utterance.line = add(article, "p", lacksStart ? "line lacks-start" : "line");
-  utterance.line.dir = directionOf(decodedWords(utterance));
+  utterance.line.dir = utterance.direction = directionOf(decodedWords(utterance));
   utterance.decoded = words.map((row, index) => addWord(utterance, row, index));
   if (!words.length) gapAt(utterance, 0);
   drawWork(utterance);
