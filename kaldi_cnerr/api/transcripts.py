@@ -180,6 +180,8 @@ class Transcripts(ScoredCorpus):
         max_utterances: int = 1000,
         max_words: int = 40_000,
         audio_mb: float = 20,
+        sample: bool = False,
+        run_wav_commands: bool = False,
     ) -> None:
         """Write the HTML page of `report`, whose options these are. It needs the `report` extra."""
         from kaldi_cnerr.tasks.report import Limits, check_libraries, write_report
@@ -187,10 +189,14 @@ class Transcripts(ScoredCorpus):
         check_threshold(threshold)
         check_counts(1, max_utterances=max_utterances, max_words=max_words)
         check_numbers(0, audio_mb=audio_mb)
+        check_choice("sample", sample, (True, False))
+        check_choice("run_wav_commands", run_wav_commands, (True, False))
         check_libraries()
-        limits = Limits(max_utterances, max_words, audio_mb)
+        limits = Limits(max_utterances, max_words, audio_mb, sample)
         with self._writing(path):
-            write_report(self._predictor(), self._corpus(), path, limits, threshold, None)
+            write_report(
+                self._predictor(), self._corpus(), path, limits, threshold, None, run_wav_commands
+            )
 
     def convert(
         self,
