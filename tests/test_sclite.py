@@ -26,10 +26,14 @@ def workspace(tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "kaldi_cnerr")
 
 
-def judge_files(ref, ctm, data=None, present_only=False, case_sensitive=False):
+def judge_files(ref, ctm, data=None, present_only=False, case_sensitive=False, unit="word"):
     references = load_references(ref, data and DataDir(data))
     return align_ctm(
-        read_ctm(ctm), references, present_only=present_only, case_sensitive=case_sensitive
+        read_ctm(ctm),
+        references,
+        present_only=present_only,
+        case_sensitive=case_sensitive,
+        unit=unit,
     )
 
 
@@ -47,16 +51,17 @@ def spoken(key, words):
     return "".join(f"{key} 1 {i} 1 {word} 0.5\n" for i, word in enumerate(words.split()))
 
 
-def agrees_with_sclite(stm, ctm, case_sensitive=False):
+def agrees_with_sclite(stm, ctm, case_sensitive=False, unit="word"):
     """Whether sclite scores the pair. If it does not, neither may we."""
     command = ["sctk", "sclite", "-r", stm, "stm", "-h", ctm, "ctm", "-F", "-D", "-f", "0"]
+    command += ["-e", "utf-8", "-c", "NOASCII"] * (unit == "char")
     command += ["-s"] * case_sensitive + ["-o", "sum", "sgml", "stdout"]
     done = subprocess.run(command, capture_output=True, errors="surrogateescape")
     if done.returncode:
         with pytest.raises(InputError):
             judge_files(stm, ctm, case_sensitive=case_sensitive)
         return False
-    ours = judge_files(stm, ctm, case_sensitive=case_sensitive)
+    ours = judge_files(stm, ctm, case_sensitive=case_sensitive, unit=unit)
     tags, labels = defaultdict(Counter), defaultdict(list)
     for name, body in re.findall(r'<SPEAKER id="(.*?)">(.*?)</SPEAKER>', done.stdout, re.DOTALL):
         for path in re.findall(r"<PATH .*\n(.+)\n</PATH>", body):
@@ -132,6 +137,94 @@ def test_nists_own_pairs(sclite, shared):
     pairs = itertools.product(sorted(folder.glob("*.stm")), sorted(folder.glob("*.ctm")))
     scored = Counter(agrees_with_sclite(*pair) for pair in pairs)
     assert min(scored[True], scored[False]) > 10
+
+
+MIXED = [*"中中文文好aAé@", "中文", "文中好", "好好", "ab", "a中", "中ab文", "café", "да", "𠮷あ"]
+MARKED = [
+    "(中)",
+    "(中文)",
+    "(a中)",
+    "中-",
+    "-文",
+    "中文-",
+    "(中文-)",
+    "a-",
+    "中-文",
+    "中文;x",
+    "文好*",
+]
+
+
+def random_characters(rng, words):
+    """Some words straddle the segments' ends."""
+    stm, ctm = [], []
+    for file in range(150):
+        said = [" ".join(rng.choices(words, k=rng.randint(0, 6))) for _ in range(2)]
+        stm += [f"f{file:03} 1 s{file % 7} {at} {at + 1} {said[at]}" for at in range(2)]
+        for tenth in sorted(rng.sample(range(20), rng.randint(1, 10))):
+            word, confidence = rng.choice([w for w in words if "{" not in w]), rng.randrange(101)
+            ctm.append(f"f{file:03} 1 {tenth / 10} 0.35 {word} {confidence / 100}")
+    for name, lines in ("stm", stm), ("ctm", ctm):
+        Path(name).write_text("\n".join(lines) + "\n")
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "extra", [[], MARKED, ["{ 中文 / 好 }", "{ 文 / 好好 / @ }", "{ 中 文好 / a中 / 文 }"]]
+)
+def test_random_characters_get_sclites_labels(sclite, extra, seed):
+    random_characters(random.Random(seed), MIXED + extra)
+    assert agrees_with_sclite("stm", "ctm", case_sensitive=bool(seed), unit="char")
+
+
+def test_characters_of_a_text_count_as_those_of_an_stm(sclite):
+    rng, words = random.Random(0), [word for word in MIXED if word != "@"]
+    said, heard = (
+        [" ".join(rng.choices(words, k=rng.randint(1, 7))) for _ in range(200)] for _ in "rh"
+    )
+    Path("stm").write_text(
+        "".join(f"u{at:03} 1 s 0.0 9.0 {line}\n" for at, line in enumerate(said))
+    )
+    text = "".join(f"u{at:03} {line}\n" for at, line in enumerate(said))
+    ours = judged(
+        text, "".join(spoken(f"u{at:03}", line) for at, line in enumerate(heard)), unit="char"
+    )
+    assert agrees_with_sclite("stm", "ctm", unit="char")
+    by_stm = judge_files("stm", "ctm", unit="char")
+    assert ours.counts.sum(0).tolist() == by_stm.counts.sum(0).tolist()
+    assert ours.is_wrong.tolist() == by_stm.is_wrong.tolist()
+
+
+@pytest.mark.parametrize(
+    ("stm", "ctm", "encoding"),
+    [
+        ("test.cantonese.stm", "test.cantonese.ctm", "utf-8"),
+        ("mand_ref.stm", "mand_hyp.ctm", "gbk"),
+    ],
+)
+def test_nists_chinese_pairs_by_character(sclite, shared, stm, ctm, encoding):
+    for name in stm, ctm:
+        Path(name).write_text((shared / "field/formats/sclite" / name).read_text(encoding))
+    assert agrees_with_sclite(stm, ctm, unit="char")
+
+
+def test_characters_keep_their_words_confidence():
+    found = judged(
+        "u 我喜欢Kaldi\n", "u 1 0 1 我 0.9\nu 1 1 1 喜好 0.4\nu 1 2 1 kaldi 0.8\n", unit="char"
+    )
+    assert found.counts.tolist() == [[3, 1, 0, 0]]
+    assert found.confidence.tolist() == [0.9, 0.4, 0.4, 0.8]
+    assert found.is_wrong.tolist() == [False, False, True, False]
+    assert found.collapsed_wer(found.confidence < 0.5) == 50
+    assert totals("u 中文\n", "", unit="char") == [0, 0, 2, 0]
+
+
+@pytest.mark.parametrize("name", ["ref", "ctm"])
+def test_characters_must_be_utf8(name):
+    judged("u 中文\n", spoken("u", "中文"))
+    Path(name).write_text(Path(name).read_text(), "gbk")
+    with pytest.raises(InputError, match=f"{name}: .*not UTF-8"):
+        judge_files("ref", "ctm", unit="char")
 
 
 def test_a_worked_stm(caplog):

@@ -6,6 +6,7 @@ Several CTMs are set side by side, with intervals from resampling the speakers.
 from argparse import ArgumentParser, Namespace
 
 from kaldi_cnerr.cli.arguments import add_accept_error
+from kaldi_cnerr.scoring.characters import UNITS
 from kaldi_cnerr.tasks.score import compare
 from kaldi_cnerr.writers.scores import scores_as_json, scores_as_table
 
@@ -21,6 +22,12 @@ def configure(parser: ArgumentParser) -> None:
         choices=("all", "present"),
         default="all",
         help="'present' leaves out references that have no hypothesis (all)",
+    )
+    parser.add_argument(
+        "--unit",
+        choices=UNITS,
+        default="word",
+        help="'char' counts characters, as sclite's -c NOASCII (word)",
     )
     case = parser.add_mutually_exclusive_group()
     case.add_argument("--case-sensitive", action="store_true", default=None, help="as sclite's -s")
@@ -60,6 +67,7 @@ def run(arguments: Namespace) -> None:
         intervals=arguments.intervals or len(arguments.ctms) > 1,
         data=arguments.data,
         mode=arguments.mode,
+        unit=arguments.unit,
         case_sensitive=arguments.case_sensitive,
         threshold=arguments.threshold,
         precision=arguments.precision,
@@ -70,4 +78,5 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print(scores_as_json(arguments.ctms, scores))
     else:
-        print(scores_as_table(arguments.ctms, scores, arguments.accept_error is not None))
+        with_promise = arguments.accept_error is not None
+        print(scores_as_table(arguments.ctms, scores, with_promise, arguments.unit))

@@ -16,6 +16,7 @@ from kaldi_cnerr.corpus.utterance_references import utterance_references
 from kaldi_cnerr.kaldi.filters import WordFilter, filter_references
 from kaldi_cnerr.readers.references import Ref
 from kaldi_cnerr.scoring.case import case_counts, comparable
+from kaldi_cnerr.scoring.characters import Unit, characters, check_utf8
 from kaldi_cnerr.scoring.targets import (
     Labelling,
     WordLabels,
@@ -54,11 +55,15 @@ class Labeller:
         ref_filter: str | Path | None = None,
         hyp_filter: str | Path | None = None,
         ref: Ref | None = None,
+        unit: Unit = "word",
     ) -> None:
         self.references, self._labelling = utterance_references(ref, corpus.data), labelling
         self._filter = WordFilter(hyp_filter) if hyp_filter else None
         self._filtered_refs = filter_references(ref_filter, self.references.words)
         self._ref_words = set(chain.from_iterable(self._filtered_refs.values()))
+        self._unit, self._name = unit, corpus.name
+        if unit == "char":
+            check_utf8(self._ref_words, self.references.source)
         self._hyp_words: set[str] = set()
         self._keeps_case: bool | None = None
         spellings = self._lexicon = corpus.lang.vocabulary.spellings if corpus.lang else []
@@ -71,6 +76,8 @@ class Labeller:
         """Note a batch's words, for the decision on case."""
         hyps = self._of(networks)
         self._check_whole(words := hyps.words)
+        if self._unit == "char":
+            check_utf8(words, self._name)
         self._hyp_words.update(words)
         self._keeps_case = None
         return hyps
@@ -150,7 +157,10 @@ class Labeller:
 
     def _parts(self, word: str, keeps_case: bool) -> list[str]:
         plain = comparable(word, keeps_case)
-        return [plain] if self._labelling == "sclite" else compound_parts(plain)
+        parts = [plain] if self._labelling == "sclite" else compound_parts(plain)
+        if self._unit == "char":
+            return [character for part in parts for character in characters(part)]
+        return parts
 
     def _check_encoding(self, vocabulary: str, lang: Path) -> None:
         """Otherwise every word with an accent would be labelled wrong."""

@@ -21,6 +21,13 @@ from kaldi_cnerr.core.ctm import Ctm
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
 from kaldi_cnerr.scoring.align import align
 from kaldi_cnerr.scoring.case import case_counts, comparable
+from kaldi_cnerr.scoring.characters import (
+    Unit,
+    characters,
+    check_utf8,
+    cut_tokens,
+    marked_characters,
+)
 from kaldi_cnerr.scoring.labels import TOO_LONG
 from kaldi_cnerr.scoring.metrics import wer
 from kaldi_cnerr.scoring.references import References, StmReferences, TextReferences
@@ -59,7 +66,12 @@ class ScoredAlignment:
 
 
 def align_ctm(
-    words: Ctm, references: References, *, present_only: bool, case_sensitive: bool | None
+    words: Ctm,
+    references: References,
+    *,
+    present_only: bool,
+    case_sensitive: bool | None,
+    unit: Unit = "word",
 ) -> ScoredAlignment:
     """`present_only` leaves out the references with no hypothesis."""
     ctm = words.path
@@ -88,11 +100,36 @@ def align_ctm(
         if not len(assignment.row):
             raise InputError(ctm, "has no words, so no reference is present", "Use `mode` all")
         is_scored = is_scored & ~assignment.is_absent
-    spellings = [*references.vocabulary, *words.vocabulary, "@", _NO_SUCH_WORD]
     as_sclite = is_stm and is_undecided
-    rules = rules_for([comparable(word, case_sensitive, as_sclite) for word in spellings])
+    ref_words = [comparable(word, case_sensitive, as_sclite) for word in references.vocabulary]
+    hyp_words = [comparable(word, case_sensitive, as_sclite) for word in [*words.vocabulary, "@"]]
+    references = replace(references, vocabulary=ref_words)
+    if unit == "char":
+        check_utf8(ref_words, references.path)
+        check_utf8(hyp_words, ctm)
+        cut = marked_characters if is_stm else characters
+        references = _cut_references(references, cut)
+        hyp_words, assignment = _cut_hypotheses(hyp_words, assignment, cut)
+    rules = rules_for([*references.vocabulary, *hyp_words, _NO_SUCH_WORD])
     with error_context(references.path, TOO_LONG):
         return _align(words, assignment, references, rules, speakers, is_scored)
+
+
+def _cut_references(references: References, cut: Callable[[str], list[str]]) -> References:
+    whole = references.sentences
+    vocabulary, tokens, source = cut_tokens(whole.tokens, references.vocabulary, cut)
+    sizes = np.bincount(source, minlength=len(whole.tokens))
+    sentences = Sentences(tokens, offsets_of(sizes)[whole.offsets])
+    return replace(references, vocabulary=vocabulary, sentences=sentences)
+
+
+def _cut_hypotheses(
+    words: list[str], assignment: SegmentAssignment, cut: Callable[[str], list[str]]
+) -> tuple[list[str], SegmentAssignment]:
+    """As in sclite, each character keeps its word's segment and confidence."""
+    vocabulary, tokens, source = cut_tokens(assignment.token, words, cut)
+    row, segment = assignment.row[source], assignment.segment[source]
+    return vocabulary, replace(assignment, token=tokens, row=row, segment=segment)
 
 
 def _align(

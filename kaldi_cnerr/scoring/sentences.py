@@ -49,11 +49,12 @@ def plain_rules(words: Sequence[str]) -> MatchRules:
 
 def sclite_rules(words: Sequence[str]) -> MatchRules:
     """Words as `sclite -F -D` reads them."""
-    parsed = [_unmarked(word) for word in words]
+    parsed = [unmarked(word) for word in words]
     return _rules([spelling for spelling, _ in parsed], [kind for _, kind in parsed])
 
 
-def _unmarked(word: str) -> tuple[str, int]:
+def unmarked(word: str) -> tuple[str, int]:
+    """A word's spelling without sclite's marks, and the kind that they give it."""
     if (";" in word or "\\" in word) and not word.startswith("{"):
         word = _TAGS.sub("", word).replace("\\", "")
     if len(word) > 1:

@@ -17,6 +17,7 @@ from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.readers.ctm import parse_ctm, read_ctm
 from kaldi_cnerr.readers.references import Ref, load_references
+from kaldi_cnerr.scoring.characters import UNITS, Unit
 from kaldi_cnerr.scoring.promise import Sample, find_promise
 from kaldi_cnerr.scoring.references import References, TextReferences
 from kaldi_cnerr.scoring.scored_alignment import ScoredAlignment, align_ctm
@@ -50,6 +51,7 @@ def score(
     *,
     data: str | Path | None = None,
     mode: Literal["all", "present"] = "all",
+    unit: Unit = "word",
     threshold: float = 0.5,
     accept_error: float | None = None,
 ) -> Score:
@@ -61,6 +63,7 @@ def score(
             data's `text` is used.
         data: A data directory, for speakers and segments. With None, that of the transcripts.
         mode: "present" leaves out the references that have no hypothesis.
+        unit: "char" counts characters, each with its word's confidence, as `sclite -c NOASCII`.
         threshold: Words below it count as flagged.
         accept_error: A percentage. The threshold is then the lowest at which, with 95% confidence,
             no more of the accepted words are wrong. If the data cannot support that, it is NaN,
@@ -84,6 +87,7 @@ def score(
         ref,
         data=data,
         mode=mode,
+        unit=unit,
         threshold=threshold,
         accept_error=accept_error,
         intervals=False,
@@ -96,6 +100,7 @@ def compare(
     *,
     data: str | Path | None = None,
     mode: Literal["all", "present"] = "all",
+    unit: Unit = "word",
     case_sensitive: bool | None = None,
     threshold: float = 0.5,
     precision: float | None = None,
@@ -109,7 +114,7 @@ def compare(
 
     Args:
         ctms: A list of `Transcripts` or paths of CTMs, or just one.
-        ref, data, mode, threshold, accept_error: As for `score`.
+        ref, data, mode, unit, threshold, accept_error: As for `score`.
         case_sensitive: With None, case counts only if both sides use it to tell words apart.
         precision, recall: One of them, wanted for errors. Each system is then scored at the
             threshold that reaches it.
@@ -134,6 +139,7 @@ def compare(
     check_ref(ref)
     check_paths(data=data)
     check_choice("mode", mode, ("all", "present"))
+    check_choice("unit", unit, UNITS)
     check_choice("case_sensitive", case_sensitive, (True, False, None))
     check_threshold(threshold)
     check_numbers(0, 1, precision=precision, recall=recall)
@@ -149,7 +155,9 @@ def compare(
         raise InputError(names[0], "has no references to be scored against", "Give `ref` or `data`")
 
     references = load_references(ref, data_dir)
-    alignments = [_align(h, references, data_dir, mode == "present", case_sensitive) for h in hyps]
+    alignments = [
+        _align(h, references, data_dir, mode == "present", case_sensitive, unit) for h in hyps
+    ]
     has_speakers = not isinstance(references, TextReferences) or (data_dir and data_dir.speakers)
     if accept_error is not None and not has_speakers:
         logger.warning(
@@ -159,7 +167,7 @@ def compare(
     scores = []
     for name, aligned in zip(names, alignments, strict=True):
         if unrated := int(np.isnan(aligned.confidence).sum()):
-            count = counted(unrated, "word")
+            count = counted(unrated, "word" if unit == "word" else "character")
             logger.warning(f"{name}: {count} with no confidence, so only the words are scored")
         if precision is not None or recall is not None:
             threshold = tally_of(aligned).threshold_for(precision, recall)
@@ -191,6 +199,7 @@ def _align(
     data: DataDir | None,
     present_only: bool,
     case_sensitive: bool | None,
+    unit: Unit,
 ) -> ScoredAlignment:
     if not isinstance(hyp, ScoredCorpus):
         ctm = read_ctm(hyp)
@@ -207,7 +216,9 @@ def _align(
             # Unlike a CTM, they show an utterance that was decoded to no words.
             if present_only and not keys.isdisjoint(references.utterances):
                 references, present_only = references.only(keys), False
-    return align_ctm(ctm, references, present_only=present_only, case_sensitive=case_sensitive)
+    return align_ctm(
+        ctm, references, present_only=present_only, case_sensitive=case_sensitive, unit=unit
+    )
 
 
 def _by_utterance(batches: list[Scored]) -> Ctm:

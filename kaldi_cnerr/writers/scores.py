@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from kaldi_cnerr.scoring.characters import Unit
 from kaldi_cnerr.scoring.summary import WITH_CORRECTION, Score
 from kaldi_cnerr.writers.table import figure, format_json, format_table
 
@@ -33,6 +34,8 @@ _ROWS = (
     ("false alarms", "false_alarms", 3),
     ("misses", "misses", 3),
 )
+# Not "CER", which is the confidence error rate here.
+_CHARACTER_LABELS = {"reference_words": "reference characters", "wer": "character errors %"}
 _BY_PRESET = (
     "nce",
     "ap_err",
@@ -47,9 +50,11 @@ _OF_PROMISE = ("accepted", "accepted_error", "accepted_error_bound")
 _BY_SPEAKER = ("reference_words", "wer", "nce", "cer", "cer_accept_all", "ap_err")
 
 
-def scores_as_table(names: list[str], scores: list[Score], with_promise: bool = False) -> str:
+def scores_as_table(
+    names: list[str], scores: list[Score], with_promise: bool = False, unit: Unit = "word"
+) -> str:
     rows = [["", *names]]
-    for row in _ROWS:
+    for row in _rows_for(unit):
         if row is None:
             rows.append([])
             continue
@@ -65,7 +70,7 @@ def scores_as_table(names: list[str], scores: list[Score], with_promise: bool = 
     for name, score in zip(names, scores, strict=True):
         if score.by_speaker:
             accepted = ("accepted", "accepted_error") if with_promise else ()
-            tables.append(_rows_of(name, score.by_speaker, (*_BY_SPEAKER, *accepted)))
+            tables.append(_rows_of(name, score.by_speaker, (*_BY_SPEAKER, *accepted), unit))
         if score.segments:
             tables.append(_segment_table(name, score))
     return "\n\n".join(tables)
@@ -85,8 +90,15 @@ def presets_as_table(
     return "\n\n".join(tables)
 
 
-def _rows_of(title: str, scores: dict[str, Score], fields: tuple[str, ...]) -> str:
-    columns = [row for field in fields for row in _ROWS if row and row[1] == field]
+def _rows_for(unit: Unit) -> list[tuple[str, str, int] | None]:
+    labels = _CHARACTER_LABELS if unit == "char" else {}
+    return [(labels.get(row[1], row[0]), row[1], row[2]) if row else None for row in _ROWS]
+
+
+def _rows_of(
+    title: str, scores: dict[str, Score], fields: tuple[str, ...], unit: Unit = "word"
+) -> str:
+    columns = [row for field in fields for row in _rows_for(unit) if row and row[1] == field]
     rows = [[title, *(label for label, _, _ in columns)]]
     for name, score in scores.items():
         rows.append([name, *(figure(getattr(score, field), n) for _, field, n in columns)])
