@@ -70,6 +70,47 @@ VOSK = """{"partial": "a"}
 {"text": ""}
 {"result": [{"conf": 1.0, "start": 0.3, "end": 0.4, "word": "c"}], "text": "c"}
 """
+VOSK_SENTENCES = """[{"content": "a c", "start": 0.1, "end": 0.4, "words": [
+{"conf": 0.75, "start": 0.1, "end": 0.3, "word": "a"},
+{"conf": 1.0, "start": 0.3, "end": 0.4, "word": "c"}]}]
+"""
+VOSK_ALTERNATIVES = """{"alternatives": [
+{"confidence": 201.098612, "result": [{"start": 0.1, "end": 0.3, "word": "a"}], "text": "a"},
+{"confidence": 200, "result": [{"start": 0.1, "end": 0.3, "word": "b"}], "text": "b"}]}
+{"alternatives": [{"confidence": 1.0, "text": ""}]}
+{"alternatives": [
+{"confidence": 9, "result": [{"start": 0.3, "end": 0.4, "word": "c"}], "text": "c"}]}
+"""
+VOSK_TRANSCRIBER = """{"schemaVersion": "2.0", "text": ["a c"], "monologues": [{"terms": [
+{"confidence": 0.75, "start": 0.1, "end": 0.3, "text": "a", "type": "WORD"},
+{"confidence": 1.0, "start": 0.3, "end": 0.4, "text": "c", "type": "WORD"}]}]}
+"""
+POCKETSPHINX_JSON = """{"b": 0, "d": 0.4, "p": 0.1, "t": "a c", "w": [
+{"b": 0, "d": 0.1, "p": 1, "t": "<s>"},
+{"b": 0.1, "d": 0.2, "p": 0.75, "t": "a(2)"},
+{"b": 0.3, "d": 0.1, "p": 1, "t": "c"}]}
+"""
+FASTER_WHISPER = """{"seek": 0, "start": 0.1, "end": 0.4, "text": " a c", "words": [
+{"word": " a", "start": 0.1, "end": 0.3, "probability": 0.75},
+{"word": " c", "start": 0.3, "end": 0.4, "probability": 1.0}]}
+"""
+WHISPER = f"""{{"text": " a c", "segments": [{FASTER_WHISPER}], "language": "en"}}"""
+WHISPERX = """{"word_segments": [], "segments": [{"start": 0.1, "end": 0.4, "words": [
+{"word": "a", "start": 0.1, "end": 0.3, "score": 0.75},
+{"word": "c", "score": 1.0}]}]}
+"""
+WHISPER_TIMESTAMPED = """{"text": " a c", "segments": [{"confidence": 0.9, "words": [
+{"text": "[*]", "start": 0.0, "end": 0.1, "confidence": 0.0},
+{"text": "a", "start": 0.1, "end": 0.3, "confidence": 0.75},
+{"text": "c", "start": 0.3, "end": 0.4, "confidence": 1.0}]}]}
+"""
+WHISPER_CPP = """{"result": {"language": "en"}, "transcription": [
+{"offsets": {"from": 0, "to": 400}, "text": " a c", "tokens": [
+{"text": "[_BEG_]", "offsets": {"from": 0, "to": 0}, "id": 50364, "p": 0.8},
+{"text": " a", "offsets": {"from": 100, "to": 300}, "id": 257, "p": 0.75},
+{"text": " c", "offsets": {"from": 300, "to": 400}, "id": 269, "p": 1},
+{"text": "[_TT_20]", "id": 50384, "p": 0.2}]}]}
+"""
 KALDI_TEXT = """utt
 0 1 <eps> 0,0,1
 1 2 a 0,0,1_1

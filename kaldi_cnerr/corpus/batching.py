@@ -30,7 +30,8 @@ def in_blocks(
 
 
 def _kind(content: Content) -> object:
-    return type(content), getattr(content, "scales", None), getattr(content, "has_rivals", None)
+    traits = "scales", "has_rivals", "is_timed"
+    return type(content), [getattr(content, trait, None) for trait in traits]
 
 
 def _joined(utterances: list[Any], name: str, lang: Lang | None) -> RawLattices | ReadyNetworks:

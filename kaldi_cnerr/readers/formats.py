@@ -25,7 +25,7 @@ _SIGNATURES = {
     "Kaldi lattices": rb"\s*\S+ \xd6\xfd\xb2\x7e|\s*\Z",
     "saved networks": rb"kaldi-cnerr-networks ",
     "Kaldi sausages": rb"\S+ \0B\x04|(?:\s*\S+[ \t\r]*\n)*\s*[^\s[{]\S*[ \t]+\[\s+\d",
-    "Vosk JSON": rb"\s*(?:\[\s*)?\{\s*[\"}]",
+    "JSON": rb"\s*(?:\[\s*)?\{\s*[\"}]",
     "HTK confusion networks": _COMMENTS + rb"N=\d+\s+(?:k=|\Z)",
     "HTK lattices": _COMMENTS + rb"\w+=",
     "SRILM meshes": rb"(?:.*\n){0,20}?numaligns[ \t]",
@@ -77,10 +77,10 @@ def read_content(stream: BinaryIO, file: str, context: ReaderContext) -> Iterato
 
 
 def _read_utterances(kind: str, text: bytes, file: str) -> Iterator["WordGraph | Sausage"]:
-    from kaldi_cnerr.readers import htk_lattice, htk_network, srilm_mesh, vosk
+    from kaldi_cnerr.readers import htk_lattice, htk_network, json_results, srilm_mesh
 
     readers: dict[str, Callable[[bytes, str], Iterator[WordGraph | Sausage]]] = {
-        "Vosk JSON": vosk.read_vosk,
+        "JSON": json_results.read_json,
         "HTK confusion networks": htk_network.read_htk_network,
         "HTK lattices": htk_lattice.read_slf,
         "SRILM meshes": srilm_mesh.read_meshes,

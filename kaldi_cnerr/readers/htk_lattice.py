@@ -16,11 +16,11 @@ from kaldi_cnerr.readers.htk_fields import Section, fields_of, word_of
 from kaldi_cnerr.readers.htk_scores import Scores
 from kaldi_cnerr.readers.spelling import number_words
 
-_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _SPHINX4_HEADER = {"base": b"1.0001", "start": b"0", "end": b"1"}
 _KALDI_VARIANT = b" v=0.000000"
 """Only convert_slf.pl writes a variant's number with decimals."""
-_MAX_SECONDS, _MAX_COST = 40_000, 1e12
+MAX_SECONDS, MAX_COST = 40_000, 1e12
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,10 @@ class WordGraph:
 
     def __len__(self) -> int:
         return len(self.columns["word"])
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.columns["frames"].any())
 
 
 def read_slf(data: bytes, file: str) -> Iterator[WordGraph]:
@@ -138,11 +142,11 @@ def _graph(
         "frames": ints(np.r_[ticks[first], (ticks[target] - ticks[source]).clip(0), 0]),
     }
     is_possible = ~(np.isposinf(columns["graph"]) | np.isposinf(columns["acoustic"]))
-    if not (np.abs(columns["graph"]) + np.abs(columns["acoustic"]) < _MAX_COST)[is_possible].all():
+    if not (np.abs(columns["graph"]) + np.abs(columns["acoustic"]) < MAX_COST)[is_possible].all():
         raise FormatError("a link's score is NaN or beyond reason")
     # Neither Sphinx nor Kaldi's convert_slf.pl quotes a word, so 'n' keeps its apostrophes.
     spell = decode if is_sphinx or links.has_text(_KALDI_VARIANT) else word_of
-    spellings = [_VARIANT.sub("", spell(word)) for word in distinct]
+    spellings = [VARIANT.sub("", spell(word)) for word in distinct]
     return WordGraph(key, costs.scales, spellings, {k: v[is_possible] for k, v in columns.items()})
 
 
@@ -150,8 +154,8 @@ def _milliseconds(header: dict[str, bytes], nodes: Section) -> Floats:
     if not nodes.has("t"):
         return np.zeros(len(nodes))
     times = nodes.numbers("t") * float(header.get("tscale", 1))
-    if not ((times >= 0) & (times < _MAX_SECONDS)).all():
-        raise FormatError(f"a node's time is not from 0 to {_MAX_SECONDS:,} s")
+    if not ((times >= 0) & (times < MAX_SECONDS)).all():
+        raise FormatError(f"a node's time is not from 0 to {MAX_SECONDS:,} s")
     return np.rint(1000 * times)
 
 

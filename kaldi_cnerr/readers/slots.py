@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Vocabulary
 from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.readers.spelling import number_words
 
+Entry: TypeAlias = tuple[str, float, float, float]
+"""A word, its posterior, its start and its end."""
+
 MAX_SECONDS = 1e7
 _MOST_MASS = 1.05
 """Files round their posteriors, and some tools let a slot's mass drift above 1."""
@@ -33,13 +37,12 @@ class Sausage:
     has_rivals: bool = True
     sizes: list[int] = field(default_factory=list)
     """Per slot: its number of entries."""
-    entries: list[tuple[str, float, float, float]] = field(default_factory=list)
-    """Each a word, its posterior, its start and its end."""
+    entries: list[Entry] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.entries)
 
-    def add_slot(self, entries: Sequence[tuple[str, float, float, float]]) -> None:
+    def add_slot(self, entries: Sequence[Entry]) -> None:
         self.sizes.append(len(entries))
         self.entries += entries
 

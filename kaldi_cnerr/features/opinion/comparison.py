@@ -1,6 +1,7 @@
 """Agreement with another system's words and confidences."""
 
-from itertools import pairwise
+from dataclasses import replace
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -10,21 +11,25 @@ from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.features.opinion.same_speech import SameSpeech
 from kaldi_cnerr.features.table import Table, logit, slot_sums, weighed
 from kaldi_cnerr.features.witness import Witness
-from kaldi_cnerr.scoring.case import comparable
+from kaldi_cnerr.scoring.case import comparable, is_prose, unpunctuated
 from kaldi_cnerr.scoring.labels import label
 
 
 def compare(networks: ConfusionNetworks, witness: Witness, check: SameSpeech) -> Table:
     """Features for each of our words. Those of confidences and times need them on both sides."""
+    sentences = networks.sentences()
+    if not networks.has_rivals and is_prose(chain.from_iterable(sentences)):
+        witness = replace(witness, words=list(map(unpunctuated, witness.words)), keeps_case=False)
+        ours = networks.vocabulary.hashed(networks.word, _prose_symbol)
+        sentences = [list(map(unpunctuated, sentence)) for sentence in sentences]
+    else:
+        ours = entry_symbols(networks, witness.keeps_case)
     spellings = [comparable(word, witness.keeps_case) for word in witness.words]
-    ours, theirs = entry_symbols(networks, witness.keeps_case), _padded(symbols(spellings))
+    theirs = _padded(symbols(spellings))
     # Aligned as a reference would be, so that ties fall as they will in the labels.
     aligned = label(
         [spellings[start:stop] for start, stop in pairwise(witness.offsets.tolist())],
-        [
-            [comparable(text, witness.keeps_case) for text in sentence]
-            for sentence in networks.sentences()
-        ],
+        [[comparable(text, witness.keeps_case) for text in sentence] for sentence in sentences],
     )
     agrees, partner = ~aligned.is_wrong, aligned.partner
     check.note(networks, np.diff(witness.offsets), agrees)
@@ -110,6 +115,10 @@ def _exact_symbol(word: str) -> int:
 
 def _caseless_symbol(word: str) -> int:
     return symbol(comparable(word, False))
+
+
+def _prose_symbol(word: str) -> int:
+    return _caseless_symbol(unpunctuated(word))
 
 
 def _padded(column: Column) -> Column:

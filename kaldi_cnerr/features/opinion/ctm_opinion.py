@@ -9,7 +9,7 @@ from kaldi_cnerr.features.witness import Witness
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.readers.spelling import holds_word, spelled_out
-from kaldi_cnerr.scoring.case import case_counts, is_transliterated
+from kaldi_cnerr.scoring.case import case_counts, is_prose, is_transliterated, unpunctuated
 from kaldi_cnerr.scoring.sharing import UtteranceWords, share_out
 
 
@@ -28,6 +28,7 @@ class CtmOpinion:
         self._utterances, _ = share_out(ctm, self._segments, ids, None)
         self._is_word = holds_word(ctm) & ~np.isnan(ctm.start)
         self._keeps_case = both_keep_case(ctm.vocabulary, lang)
+        self._spellings = plain_spellings(ctm.vocabulary, lang)
         self._is_rated = not np.isnan(ctm.confidence[self._is_word]).any()
         if self._is_rated and not (abs(ctm.confidence[self._is_word] - 0.5) < 0.51).all():
             raise InputError(ctm.path, "has confidences outside 0 to 1", "Give probabilities")
@@ -39,7 +40,7 @@ class CtmOpinion:
         start = ctm.start[rows] - np.array([origin for _, origin in found])[owners(offsets)]
         return Witness(
             offsets,
-            [ctm.vocabulary[word] for word in ctm.word[rows].tolist()],
+            [self._spellings[word] for word in ctm.word[rows].tolist()],
             ctm.confidence[rows] if self._is_rated else None,
             start,
             start + ctm.duration[rows],
@@ -56,6 +57,14 @@ class CtmOpinion:
             length = (segment.end or np.inf) - segment.start
             rows = rows[(start + self._ctm.duration[rows] >= 0) & (start < length)]
         return rows, words.origin
+
+
+def plain_spellings(theirs: list[str], lang: Lang | None) -> list[str]:
+    """Without the punctuation of prose, except where our vocabulary has it in the word."""
+    if not is_prose(theirs):
+        return theirs
+    ours = lang.vocabulary.ids if lang else {}
+    return [word if word in ours else unpunctuated(word) for word in theirs]
 
 
 def both_keep_case(theirs: list[str], lang: Lang | None) -> bool:

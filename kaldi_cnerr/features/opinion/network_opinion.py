@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from kaldi_cnerr.core.networks import NULL, ConfusionNetworks
 from kaldi_cnerr.core.word_times import word_times
 from kaldi_cnerr.core.workers import map_in_order
 from kaldi_cnerr.corpus.corpus import Corpus
-from kaldi_cnerr.features.opinion.ctm_opinion import both_keep_case
+from kaldi_cnerr.features.opinion.ctm_opinion import both_keep_case, plain_spellings
 from kaldi_cnerr.features.table import LEAST_SUPPORT, weighed
 from kaldi_cnerr.features.witness import Alternatives, Witness
 from kaldi_cnerr.kaldi.lang_dir import Lang
@@ -47,20 +47,21 @@ class NetworkOpinion:
                 self._is_rated &= not np.isnan(networks.posterior).any()
                 self.options = networks.options
         theirs.conclude()
-        spoken = {word for each in self._heard.values() for word in each.words}
-        self._keeps_case = both_keep_case(list(spoken), our_lang)
+        spoken = list({word for each in self._heard.values() for word in each.words})
+        self._keeps_case = both_keep_case(spoken, our_lang)
+        self._plain = dict(zip(spoken, plain_spellings(spoken, our_lang), strict=True))
 
     def witness(self, keys: list[str]) -> Witness:
         heard = [self._heard.get(key, _NOTHING) for key in keys]
         confidence, start, end, counts = np.concatenate([each.numbers for each in heard]).T
         alternatives = Alternatives(
             offsets_of(counts),
-            list(chain.from_iterable(each.alternatives for each in heard)),
+            [self._plain.get(word, word) for each in heard for word in each.alternatives],
             np.concatenate([each.masses for each in heard]),
         )
         return Witness(
             offsets_of([len(each.words) for each in heard]),
-            list(chain.from_iterable(each.words for each in heard)),
+            [self._plain[word] for each in heard for word in each.words],
             confidence if self._is_rated else None,
             start if self._is_timed else None,
             end if self._is_timed else None,
