@@ -1,7 +1,7 @@
 """What an INPUT names."""
 
 import logging
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from io import BufferedReader, BytesIO
@@ -16,6 +16,7 @@ from kaldi_cnerr.kaldi.specifiers import Rspecifier, parse_rspecifier
 from kaldi_cnerr.kaldi.streams import Unreadable, note_kaldi_input, open_file, open_kaldi, unzipped
 from kaldi_cnerr.readers.content import RawLattices, ReaderContext, ReadyNetworks
 from kaldi_cnerr.readers.formats import Content, read_content
+from kaldi_cnerr.readers.kaldi_nbest import unite_lists
 from kaldi_cnerr.readers.kaldi_script import read_script
 
 logger = logging.getLogger(__name__)
@@ -52,14 +53,15 @@ class Input:
     def _contents(self, context: ReaderContext) -> Generator[Content, None, None]:
         for file in self.files:
             is_empty = True
-            for content in self._read(file, context):
-                is_empty = False
-                yield content
+            with closing(self._read(file, context)) as contents:
+                for content in unite_lists(contents, context.data):
+                    is_empty = False
+                    yield content
             if is_empty:
                 remedy = "The job that wrote it failed or had no data: see its log"
                 raise InputError(file, "holds no utterances", remedy)
 
-    def _read(self, file: str, context: ReaderContext) -> Iterator[Content]:
+    def _read(self, file: str, context: ReaderContext) -> Generator[Content, None, None]:
         if self.rspecifier and self.rspecifier.is_script:
             yield from read_script(file, context.lang, self.rspecifier.is_permissive)
             return

@@ -10,7 +10,7 @@ import numpy as np
 
 from kaldi_cnerr.core.columns import ints, sizes_of
 from kaldi_cnerr.core.decode_options import DecodeOptions
-from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
+from kaldi_cnerr.core.errors import InputError, abbreviate, counted
 from kaldi_cnerr.core.networks import NULL, Vocabulary
 from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.inputs import Input
@@ -26,8 +26,7 @@ from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.cost_scale import is_scaled_already
 from kaldi_cnerr.lattice.networks import WordLattices
 from kaldi_cnerr.lattice.pruning import prune
-from kaldi_cnerr.lattice.sorting import sort_lattices
-from kaldi_cnerr.readers.content import RawLattices, ReaderContext
+from kaldi_cnerr.readers.content import RawLattices, ReaderContext, sorted_from
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +78,7 @@ class WordAligner:
             counted_words = replace(raw.lattices, frames=ints(raw.lattices.word != NULL))
             raw = replace(raw, lattices=counted_words)
         is_sample = raw is self._first and len(raw.lattices.keys) <= _SAMPLE
-        lattices = prune(self._sample if is_sample else _sorted(raw.lattices, raw.file), sweep)
+        lattices = prune(self._sample if is_sample else sorted_from(raw.file, raw.lattices), sweep)
         keys = np.array(lattices.keys, object)
         self._without_path.update(keys[sizes_of(lattices.offsets) == 0])
         nowhere = np.zeros(len(keys), bool)
@@ -126,12 +125,12 @@ class WordAligner:
     def _sample(self) -> Lattices:
         lattices = self._first.lattices
         if len(lattices.keys) <= _SAMPLE:
-            return _sorted(lattices, self._first.file)
+            return sorted_from(self._first.file, lattices)
         offsets = lattices.offsets[: _SAMPLE + 1]
         first = lattices.take(
             np.arange(offsets[-1]), offsets=offsets, initial=lattices.initial[:_SAMPLE]
         )
-        return _sorted(replace(first, keys=lattices.keys[:_SAMPLE]), self._first.file)
+        return sorted_from(self._first.file, replace(first, keys=lattices.keys[:_SAMPLE]))
 
     def _is_plain_hmm(self) -> bool:
         if self._model and self._model.transitions:
@@ -165,11 +164,6 @@ class WordAligner:
 
 def is_untimed(raw: RawLattices) -> bool:
     return not raw.lattices.frames.any() and bool(raw.lattices.word.any())
-
-
-def _sorted(lattices: Lattices, file: str) -> Lattices:
-    with error_context(file, "Decode it again"):
-        return sort_lattices(lattices)
 
 
 def _place(lattices: Lattices, arc: np.intp) -> str:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kaldi_cnerr.core.columns import Ints
+from kaldi_cnerr.core.errors import error_context
 from kaldi_cnerr.core.networks import ConfusionNetworks, Vocabulary
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.lattice.arrays import Lattices
+from kaldi_cnerr.lattice.sorting import sort_lattices
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class ReadyNetworks:
     @property
     def keys(self) -> list[str]:
         return self.networks.keys
+
+
+def sorted_from(file: str, lattices: Lattices) -> Lattices:
+    with error_context(file, "Decode it again"):
+        return sort_lattices(lattices)
 
 
 def utterance_id(file: str) -> str:
