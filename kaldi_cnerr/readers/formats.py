@@ -20,6 +20,7 @@ Content: TypeAlias = "RawLattices | ReadyNetworks | WordGraph | Sausage"
 _HEAD_BYTES = 1 << 16
 _COMMENTS = rb"(?:\s|(?:#|;;).*\n)*"
 _CTM_LINE = rb"\S+[ \t]+\S+(?:[ \t]+(?:[-+.,\deE]+|\*)){2}[ \t]+\S"
+_K2_ARC = rb"\s*0[ \t]+\d+(?:[ \t]+(?:-?\d+|\[[-\d \t]*\]))+[ \t]+(?:[-+.\de]*\d|-inf)[ \t]*\n"
 # The first to match the start of a file names its format.
 _SIGNATURES = {
     "Kaldi lattices": rb"\s*\S+ \xd6\xfd\xb2\x7e|\s*\Z",
@@ -29,6 +30,7 @@ _SIGNATURES = {
     "HTK confusion networks": _COMMENTS + rb"N=\d+\s+(?:k=|\Z)",
     "HTK lattices": _COMMENTS + rb"\w+=",
     "SRILM meshes": rb"(?:.*\n){0,20}?numaligns[ \t]",
+    "k2 lattices": _K2_ARC,
     "CTM": _COMMENTS + _CTM_LINE + rb"|(?:\s*;;.*\n)+\s*\Z",
     "Kaldi text lattices": rb"\s*[^\0- ]+[ \t\r]*(?:\n|\Z)",
 }
@@ -70,6 +72,10 @@ def read_content(stream: BinaryIO, file: str, context: ReaderContext) -> Iterato
                 from kaldi_cnerr.readers.one_best import read_one_best
 
                 yield from read_one_best(as_text(head + stream.read(), file), file, context)
+            case "k2 lattices":
+                from kaldi_cnerr.readers.k2_lattice import read_k2
+
+                yield read_k2(as_text(head + stream.read(), file), file, context.lang)
             case None:
                 raise _unknown(head, file)
             case _:
