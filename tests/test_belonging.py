@@ -103,6 +103,13 @@ def test_lattices_without_the_usual_scale_get_a_weight_of_one(cli, kaldi):
     cli(*scaled(0.1), "--posterior", "--lmwt=10").fails_with("scaled already")
 
 
+def test_merged_lattices_of_unlike_systems_get_a_weight_of_one(cli):
+    """Each system's path costs nothing in all, however large its acoustic cost is."""
+    body = "0 1 1 -900,900.7,1\n0 1 2 -8000,8000.7,1\n0 1 3 300,9000,1\n0 1 4 -900,40000,1\n1\n\n"
+    lattices = "".join(f"u{at}\n{body}" for at in range(6))
+    assert cli("apply", *toy.write(lattices), "--posterior", "-o", "-").ctm[0].confidence == 0.5
+
+
 def test_pooling_drops_no_feature(cli):
     cli("apply", *TRAIN, "--posterior", "-o", "ctm")
     mixed = cli("train", *TRAIN, "--corpus", "ctm", LANG, EXAMPLE / "data/train", "-o", "model")

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import group_means
+from kaldi_cnerr.core.columns import group_means, reduce_groups
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.paths import best_paths
 
 _LEAST_USUAL_RATIO = 2.2
 """Of acoustic to graph differences. The GMM, hybrid and chain decodes that we have start at 4.8."""
+_CANCELLED = 0.05
 _ENOUGH_LATTICES, _ENOUGH_ARCS = 5, 500
 
 
@@ -27,4 +28,15 @@ def is_scaled_already(lattices: Lattices) -> bool:
     arcs = np.diff(lattices.offsets)[has_rivals]
     if len(arcs) < _ENOUGH_LATTICES and arcs.sum() < _ENOUGH_ARCS:
         return False
-    return bool(np.median(acoustic[has_rivals] / graph[has_rivals]) < _LEAST_USUAL_RATIO)
+    ratio = np.median(acoustic[has_rivals] / graph[has_rivals])
+    return bool(ratio < _LEAST_USUAL_RATIO) or _is_normalised(lattices)
+
+
+def _is_normalised(lattices: Lattices) -> bool:
+    """`lattice-combine` makes each lattice sum to 1 at its own scale, so the two costs cancel."""
+    is_best, _ = best_paths(lattices, lattices.costs(1))
+    acoustic, graph = (
+        reduce_groups(np.add, costs * is_best, lattices.offsets)
+        for costs in (lattices.acoustic, lattices.graph)
+    )
+    return bool(np.mean(np.abs(acoustic + graph) < _CANCELLED * np.abs(acoustic)) > 0.8)
