@@ -7,10 +7,12 @@ from unittest.mock import Mock
 import pytest
 import samples
 
+import kaldi_cnerr
 from kaldi_cnerr import Scorer
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.text import decode
 from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.labeller import Labeller
 from kaldi_cnerr.features.opinion.comparison import compare
 from kaldi_cnerr.features.opinion.opening import open_opinion
 from kaldi_cnerr.readers.json_results import read_json
@@ -125,3 +127,17 @@ def test_punctuation_plays_no_part_in_agreement(tmp_path, order):
     table = compare(networks, witness, Mock())
     assert table["agrees"].tolist() == [1, 1, 0]
     assert table["same_at_time"].tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize("reference", ["the door and the red sea", "The door and the red sea!"])
+def test_prose_is_written_as_it_came_but_labelled_and_scored_plain(cli, tmp_path, reference):
+    words = ["The", "door,", "and", "the", "Red", "tea."]
+    file, text, ctm = tmp_path / "u.json", tmp_path / "text", tmp_path / "ctm"
+    file.write_text(json.dumps(whisper(*((" " + word, 0.9) for word in words))))
+    text.write_text(f"u {reference}\n")
+    assert [line.word for line in cli("apply", file, "-o", "-").ctm] == words
+    cli("apply", file, "-o", ctm)
+    assert kaldi_cnerr.score(ctm, text).wer == pytest.approx(100 / 6, abs=0.01)
+    corpus = Corpus(file)
+    labels, _, _ = Labeller(corpus, ref=text).label(next(iter(corpus.networks())))
+    assert labels.is_wrong.tolist() == [False] * 5 + [True]

@@ -15,7 +15,7 @@ from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.utterance_references import utterance_references
 from kaldi_cnerr.kaldi.filters import WordFilter, filter_references
 from kaldi_cnerr.readers.references import Ref
-from kaldi_cnerr.scoring.case import case_counts, comparable
+from kaldi_cnerr.scoring.case import case_counts, comparable, is_prose, unpunctuated
 from kaldi_cnerr.scoring.characters import Unit, characters, check_utf8
 from kaldi_cnerr.scoring.targets import (
     Labelling,
@@ -67,6 +67,7 @@ class Labeller:
         self._hyp_words: set[str] = set()
         self._keeps_case: bool | None = None
         spellings = self._lexicon = corpus.lang.vocabulary.spellings if corpus.lang else []
+        self._listed = corpus.lang.vocabulary.ids if corpus.lang else {}
         self.has_vocabulary = bool(spellings)
         self._known = cache(lambda case: {p for w in spellings for p in self._parts(w, case)})
         if corpus.lang:
@@ -116,10 +117,14 @@ class Labeller:
 
     def _normaliser(self, hyps: Hypotheses) -> Callable[[str], list[str]]:
         keeps_case = self._case_counts(hyps)
+        heard = self._hyp_words or set(hyps.words)
+        is_punctuated = not all(word in self._listed for word in heard) and is_prose(heard)
 
         @cache
         def normalised(item: str) -> list[str]:
             words = _split(item)
+            if is_punctuated:
+                words = [w if w in self._listed else unpunctuated(w) for w in words]
             if self._labelling == "allauzen":
                 words = [w for w in words if w not in hyps.fillers and not is_hesitation(w)]
             return [part for word in words for part in self._parts(word, keeps_case)]

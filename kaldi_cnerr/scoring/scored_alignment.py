@@ -20,7 +20,7 @@ from kaldi_cnerr.core.columns import (
 from kaldi_cnerr.core.ctm import Ctm
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
 from kaldi_cnerr.scoring.align import align
-from kaldi_cnerr.scoring.case import case_counts, comparable
+from kaldi_cnerr.scoring.case import case_counts, comparable, is_prose, unpunctuated
 from kaldi_cnerr.scoring.characters import (
     Unit,
     characters,
@@ -103,6 +103,9 @@ def align_ctm(
     as_sclite = is_stm and is_undecided
     ref_words = [comparable(word, case_sensitive, as_sclite) for word in references.vocabulary]
     hyp_words = [comparable(word, case_sensitive, as_sclite) for word in [*words.vocabulary, "@"]]
+    if not is_stm and is_prose(words.vocabulary):
+        logger.info(f"{ctm}: is punctuated prose, so punctuation does not count")
+        ref_words, hyp_words = (list(map(unpunctuated, each)) for each in (ref_words, hyp_words))
     references = replace(references, vocabulary=ref_words)
     if unit == "char":
         check_utf8(ref_words, references.path)
