@@ -9,7 +9,8 @@ from kaldi_cnerr.core.protection import protecting
 from kaldi_cnerr.corpus.corpus import Name
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.model.model import Model
-from kaldi_cnerr.model.predictor import Predictor
+from kaldi_cnerr.model.predictor import Predictor, correcting_a_transcript
+from kaldi_cnerr.readers.references import Ref
 from kaldi_cnerr.tasks.apply import score_corpus
 from kaldi_cnerr.tasks.checks import wrong_argument
 
@@ -19,6 +20,7 @@ def apply(
     *,
     lang: Name | None = None,
     data: Name | None = None,
+    transcript: Ref | None = None,
     model: Model | Name | None = None,
     posterior: bool = False,
     reading: Reading | None = None,
@@ -33,6 +35,7 @@ def apply(
             confusion networks are scored again.
         lang: The lang or graph directory, for input whose words are numbers.
         data: The data directory that was decoded, for its segments, speakers and audio.
+        transcript: Words to judge in place of the decode's: a `text`, or a dict from id to words.
         model: A `Model` or its path. With None, the built-in model is used.
         posterior: Whether to use the plain posterior in place of a model.
         reading: How to read lattices.
@@ -52,10 +55,12 @@ def apply(
     """
     if not isinstance(model, Model | str | Path | None):
         raise wrong_argument("model", model, "a Model or its path")
+    if correct and transcript is not None:
+        raise correcting_a_transcript()
     given = family_options(options, to_train=False)
     with protecting(model.inputs if isinstance(model, Model) else ()) as read:
         note_inputs({"model": model.path if isinstance(model, Model) else model, **given})
-        corpus = open_corpus(inputs, lang, data, reading)
+        corpus = open_corpus(inputs, lang, data, reading, transcript)
         predictor = Predictor(model, posterior, any_recogniser, given, correct)
         if posterior:
             # With all their evidence, which a model will need if they become its input.

@@ -13,6 +13,7 @@ from kaldi_cnerr.corpus.corpus import Corpus, Name, as_data_dir, as_lang
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.features.family import OptionValues
 from kaldi_cnerr.features.registry import given_options
+from kaldi_cnerr.readers.references import Ref
 from kaldi_cnerr.tasks.checks import check_paths, wrong_argument
 from kaldi_cnerr.tasks.named_inputs import named_inputs
 
@@ -20,9 +21,22 @@ Inputs: TypeAlias = Name | Sequence[Name] | Transcripts
 
 
 def open_corpus(
-    inputs: Inputs | None, lang: Name | None, data: Name | None, reading: Reading | None
+    inputs: Inputs | None,
+    lang: Name | None,
+    data: Name | None,
+    reading: Reading | None,
+    transcript: Ref | None = None,
 ) -> Corpus:
     """Call it inside `protecting`, which learns of the files that the arguments name."""
+    if not isinstance(transcript, str | Path | Mapping | None):
+        raise wrong_argument("transcript", transcript, "a path, or a dict from id to words")
+    note_inputs({"transcript": transcript})
+    return _decode(inputs, lang, data, reading).judging(transcript)
+
+
+def _decode(
+    inputs: Inputs | None, lang: Name | None, data: Name | None, reading: Reading | None
+) -> Corpus:
     check_paths(lang=lang, data=data)
     if not isinstance(reading, Reading | None):
         raise wrong_argument("reading", reading, "a Reading, such as Reading(lmwt=10)")

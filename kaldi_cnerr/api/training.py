@@ -32,6 +32,7 @@ def train(
     lang: Name | None = None,
     data: Name | None = None,
     ref: Ref | None = None,
+    transcript: Ref | None = None,
     preset: str = "default",
     reading: Reading | None = None,
     corpus: Pooled = (),
@@ -44,6 +45,8 @@ def train(
         lang: The lang or graph directory, for input whose words are numbers.
         data: The data directory that was decoded, for its references and speakers.
         ref: References in place of the data's `text`: a dict from id to words, a `text` or an STM.
+        transcript: Doubtful words, to learn to judge such in place of the decode's: a `text` or a
+            dict. If they are the references' own, errors are planted in them.
         preset: Which features to use.
         reading: How to read lattices.
         corpus: More corpora to pool, each as `(inputs, lang, data)`.
@@ -65,7 +68,7 @@ def train(
     _check_presets([preset])
     with protecting() as read:
         how = _train_options(ref, options)
-        model = train_model(_corpora(inputs, lang, data, reading, corpus), preset, how)
+        model = train_model(_corpora(inputs, lang, data, reading, corpus, transcript), preset, how)
     return replace(model, inputs=frozenset(read))
 
 
@@ -75,6 +78,7 @@ def crossval(
     lang: Name | None = None,
     data: Name | None = None,
     ref: Ref | None = None,
+    transcript: Ref | None = None,
     preset: str | Sequence[str] = ("posterior", "default"),
     folds: int = 10,
     threshold: float = 0.5,
@@ -90,7 +94,7 @@ def crossval(
         folds: How many. There are fewer if there are fewer speakers.
         threshold: Words below it count as flagged.
         accept_error: As for `score`. Each preset gets its own threshold.
-        inputs, lang, data, ref, reading, corpus, **options: As for `train`.
+        inputs, lang, data, ref, transcript, reading, corpus, **options: As for `train`.
 
     Returns:
         A `CrossValidation`, which gives a `Score` for each preset's name.
@@ -109,7 +113,7 @@ def crossval(
     check_counts(2, folds=folds)
     check_threshold(threshold)
     how = _train_options(ref, options)
-    corpora = _corpora(inputs, lang, data, reading, corpus)
+    corpora = _corpora(inputs, lang, data, reading, corpus, transcript)
     return cross_validate(corpora, patterns, how, folds, threshold, accept_error)
 
 
@@ -119,6 +123,7 @@ def extract_features(
     lang: Name | None = None,
     data: Name | None = None,
     ref: Ref | None = None,
+    transcript: Ref | None = None,
     preset: str = "default",
     reading: Reading | None = None,
     **options: Any,
@@ -127,7 +132,7 @@ def extract_features(
 
     Args:
         preset: The features are those of the families that it uses.
-        inputs, lang, data, ref, reading, **options: As for `train`.
+        inputs, lang, data, ref, transcript, reading, **options: As for `train`.
 
     Returns:
         NumPy columns by name, as `pandas.DataFrame` takes them: `utterance`, `position`, `word`,
@@ -143,7 +148,7 @@ def extract_features(
     """
     _check_presets([preset])
     how = _train_options(ref, options)
-    return feature_table(open_corpus(inputs, lang, data, reading), preset, how)
+    return feature_table(open_corpus(inputs, lang, data, reading, transcript), preset, how)
 
 
 def _check_presets(names: list[Any]) -> None:
@@ -171,10 +176,15 @@ def _corpora(
     data: Name | None,
     reading: Reading | None,
     pooled: Pooled,
+    transcript: Ref | None,
 ) -> list[Corpus]:
     if not isinstance(pooled, list | tuple) or not all(
         isinstance(each, list | tuple) and len(each) == 3 for each in pooled
     ):
         raise wrong_argument("corpus", pooled, "a list of (inputs, lang, data)")
-    own = [open_corpus(inputs, lang, data, reading)] if inputs is not None or not pooled else []
-    return own + [open_corpus(each[0], each[1], each[2], reading) for each in pooled]
+    own = (
+        [open_corpus(inputs, lang, data, reading, transcript)]
+        if inputs is not None or not pooled
+        else []
+    )
+    return own + [open_corpus(each[0], each[1], each[2], reading, transcript) for each in pooled]

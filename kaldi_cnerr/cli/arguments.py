@@ -8,7 +8,7 @@ from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.features.family import OptionValues
 from kaldi_cnerr.features.registry import all_options, given_options, register_installed
-from kaldi_cnerr.model.predictor import Predictor
+from kaldi_cnerr.model.predictor import Predictor, correcting_a_transcript
 from kaldi_cnerr.tasks.train_options import TrainOptions
 
 PRESETS = (
@@ -61,7 +61,12 @@ def add_inputs(parser: ArgumentParser, pooled: bool = False) -> None:
     group.add_argument("--jobs", type=int, default=1, metavar="N", help="cores to use (1)")
 
 
+def _add_transcript(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--transcript", metavar="TEXT", help=meaning)
+
+
 def add_predictor(parser: ArgumentParser) -> None:
+    _add_transcript(parser, "judge the words of this Kaldi text, in place of the decode's")
     which = parser.add_mutually_exclusive_group()
     which.add_argument(
         "--model", help="a model from 'train', or a calibration directory (else the built-in one)"
@@ -86,6 +91,9 @@ def add_predictor(parser: ArgumentParser) -> None:
 def add_training(parser: ArgumentParser) -> None:
     register_installed()
     parser.add_argument("--ref", metavar="FILE", help="a Kaldi text or an STM (else --data's text)")
+    _add_transcript(
+        parser, "learn to judge transcripts like this; if it is the references, errors are planted"
+    )
     parser.add_argument(
         "--correct", action="store_true", help="also learn to choose better words than the decode's"
     )
@@ -165,6 +173,8 @@ def family_options(arguments: Namespace, to_train: bool) -> OptionValues:
 
 
 def predictor_of(arguments: Namespace) -> Predictor:
+    if arguments.correct and arguments.transcript:
+        raise correcting_a_transcript()
     options = family_options(arguments, to_train=False)
     return Predictor(
         arguments.model, arguments.posterior, arguments.any_recogniser, options, arguments.correct
@@ -198,10 +208,14 @@ def reading_of(arguments: Namespace) -> Reading:
 
 
 def corpus_of(arguments: Namespace) -> Corpus:
-    return Corpus(arguments.inputs, arguments.lang, arguments.data, reading_of(arguments))
+    corpus = Corpus(arguments.inputs, arguments.lang, arguments.data, reading_of(arguments))
+    return corpus.judging(getattr(arguments, "transcript", None))
 
 
 def corpora_of(arguments: Namespace) -> list[Corpus]:
     own = [corpus_of(arguments)] if arguments.inputs or not arguments.corpus else []
     reading = reading_of(arguments)
-    return own + [Corpus(name, lang, data, reading) for name, lang, data in arguments.corpus]
+    return own + [
+        Corpus(name, lang, data, reading).judging(arguments.transcript)
+        for name, lang, data in arguments.corpus
+    ]

@@ -12,6 +12,12 @@ from kaldi_cnerr.writers.table import figure, format_json
 
 EXAMPLE = "kaldi-cnerr info exp/chain/cal"
 
+_PURPOSES = {
+    None: "a decode's own words",
+    "supplied": "a --transcript, having learnt from real errors",
+    "planted": "a --transcript, having learnt from planted errors",
+}
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model, or a calibration directory")
@@ -31,6 +37,7 @@ def run(arguments: Namespace) -> None:
         quality += f" (the calibrated posterior: NCE {figure(held_out['posterior_nce'], 3)})"
     flags = ", ".join(f"{flag_of(k)} {show(v)}" for k, v in facts["settings"].items())
     sections: dict[str, list[str]] = {
+        "Judges": [_PURPOSES[facts["transcript"]]],
         "Trained on": [
             f"{facts['words']:,} words, {facts['wrong_words']:,} of them wrong",
             *(list(map(_origin, facts["trained_on"])) or ["a recogniser that it does not record"]),

@@ -1,7 +1,7 @@
 """Write a data directory of the speech whose transcripts are most reliable, or least.
 
-Its text is the hypothesis. No references are needed. To estimate a WER, and so for --max-wer and
---min-wer, give a --model trained on your recogniser. The built-in model only ranks.
+Its text is the hypothesis, or the --transcript. No references are needed. To estimate a WER, and so
+for --max-wer and --min-wer, give a --model trained on your recogniser. The built-in one only ranks.
 """
 
 import math

@@ -77,6 +77,15 @@ class Pronunciations:
 
 
 @dataclass(frozen=True)
+class Supplied:
+    """Marks networks whose transcripts are someone else's words, with the decode's as rivals."""
+
+    decode_has_rivals: bool
+    is_planted: bool = False
+    """Whether they are references, into which errors were put to learn from."""
+
+
+@dataclass(frozen=True)
 class ConfusionNetworks:
     """An utterance is a run of slots, and a slot a set of competing entries.
 
@@ -113,6 +122,7 @@ class ConfusionNetworks:
     evidence: Mapping[str, Floats] = field(default_factory=dict)
     """Per entry: what else the input knew, such as acoustic costs."""
     pronunciations: Pronunciations | None = None
+    supplied: Supplied | None = None
 
     @cached_property
     def word_slots(self) -> Column:

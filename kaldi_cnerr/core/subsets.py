@@ -5,18 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Ints, ints, offsets_of, spans
-from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.networks import ConfusionNetworks, Pronunciations
 
 
 def take_networks(networks: ConfusionNetworks, utterances: Column) -> ConfusionNetworks:
     """`utterances` are indices, in rising order."""
     slot_offsets, slots = _take_groups(networks.slot_offsets, utterances)
     entry_offsets, entries = _take_groups(networks.entry_offsets, slots)
-    if spoken := networks.pronunciations:
-        offsets, phones = _take_groups(spoken.offsets, entries)
-        spoken = replace(
-            spoken, offsets=offsets, phone=spoken.phone[phones], duration=spoken.duration[phones]
-        )
     return replace(
         networks,
         keys=[networks.keys[at] for at in utterances],
@@ -29,7 +24,16 @@ def take_networks(networks: ConfusionNetworks, utterances: Column) -> ConfusionN
         start=networks.start[entries],
         end=networks.end[entries],
         evidence={name: column[entries] for name, column in networks.evidence.items()},
-        pronunciations=spoken,
+        pronunciations=take_pronunciations(networks.pronunciations, entries),
+    )
+
+
+def take_pronunciations(spoken: Pronunciations | None, entries: Column) -> Pronunciations | None:
+    if spoken is None:
+        return None
+    offsets, phones = _take_groups(spoken.offsets, entries)
+    return replace(
+        spoken, offsets=offsets, phone=spoken.phone[phones], duration=spoken.duration[phones]
     )
 
 

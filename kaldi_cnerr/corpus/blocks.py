@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from kaldi_cnerr.lattice.networks import build_networks
 from kaldi_cnerr.lattice.pruning import MOST_SETTINGS, narrow
 from kaldi_cnerr.readers.content import RawLattices, ReaderContext, ReadyNetworks
 
+if TYPE_CHECKING:
+    from kaldi_cnerr.corpus.transcript import Transcript
+
 logger = logging.getLogger(__name__)
 
 Sweep: TypeAlias = Callable[[DecodeOptions], list[DecodeOptions]]
@@ -37,6 +40,8 @@ class LatticeBlock:
     settings: DecodeOptions
     has_default_lmwt: bool
     """Whether nothing gave an LM weight, so that training may choose one."""
+    transcript: "Transcript | None" = None
+    """Words to take the place of the decode's."""
 
     @property
     def file(self) -> str:
@@ -65,7 +70,8 @@ class LatticeBlock:
             words = self.aligner.word_lattices(self.raw, group)
             for bit, each in enumerate(group):
                 narrowed = replace(words, lattices=narrow(words.lattices, bit))
-                yield build_networks(narrowed, each, with_evidence)
+                build = self.transcript.networks if self.transcript else build_networks
+                yield build(narrowed, each, with_evidence)
 
     def _check_lmwt(self, lmwt: float) -> None:
         if lmwt >= _LEAST_USUAL_LMWT and self.aligner.is_scaled_already:
@@ -83,6 +89,8 @@ class NetworkBlock:
 
     file: str
     networks: ConfusionNetworks
+    transcript: "Transcript | None" = None
+    """Words to take the place of the decode's."""
 
     @property
     def keys(self) -> list[str]:
@@ -94,7 +102,7 @@ class NetworkBlock:
     def build(
         self, sweep: Sweep | None = None, with_evidence: bool = True
     ) -> Iterator[ConfusionNetworks]:
-        yield self.networks
+        yield self.transcript.networks(self.networks) if self.transcript else self.networks
 
 
 Block: TypeAlias = LatticeBlock | NetworkBlock

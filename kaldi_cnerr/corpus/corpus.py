@@ -3,8 +3,9 @@
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from kaldi_cnerr.core.decode_options import BoundOptions
 from kaldi_cnerr.core.errors import InputError
@@ -12,7 +13,7 @@ from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.progress import Advance, progress
 from kaldi_cnerr.core.workers import map_in_order
 from kaldi_cnerr.corpus.acoustic_model import AcousticModel
-from kaldi_cnerr.corpus.blocks import Block, LatticeBlock, read_blocks
+from kaldi_cnerr.corpus.blocks import Block, LatticeBlock, only, read_blocks
 from kaldi_cnerr.corpus.inputs import Input, locate
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.corpus.word_aligner import WordAligner
@@ -20,6 +21,10 @@ from kaldi_cnerr.kaldi.coverage import warn_of_missing
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.kaldi.lang_dir import Lang, read_lang
 from kaldi_cnerr.readers.content import ReaderContext
+
+if TYPE_CHECKING:
+    from kaldi_cnerr.corpus.transcript import Transcript
+    from kaldi_cnerr.readers.references import Ref
 
 Name: TypeAlias = str | Path
 
@@ -58,6 +63,15 @@ class Corpus:
         self._files: dict[str, str] = {}
         """Where each utterance was read."""
         self._aligners: list[WordAligner] = []
+        self.transcript: Transcript | None = None
+
+    def judging(self, transcript: "Ref | None") -> "Corpus":
+        """Itself. From now on these words, if there are any, take the place of the decode's."""
+        if transcript is not None:
+            from kaldi_cnerr.corpus.transcript import Transcript
+
+            self.transcript = Transcript(transcript, self.lang)
+        return self
 
     @property
     def name(self) -> str:
@@ -83,18 +97,27 @@ class Corpus:
                     for block in blocks:
                         self._register(block)
                         advance(len(block.keys))
-                        yield block
+                        if self.transcript:
+                            block = replace(block, transcript=self.transcript)
+                            yield from only([block], self.transcript.words)
+                        else:
+                            yield block
 
     def conclude(self) -> None:
         """The checks that need all the input."""
         for aligner in self._aligners:
             aligner.conclude()
+        if self.transcript:
+            self.transcript.conclude(self._files, is_whole=not self._is_one_job)
 
     def warn_of_missing(self) -> None:
         """Count the data's utterances that were not read, unless this is only one job's share."""
-        is_one_job = len(self.inputs) == 1 and re.search(r"(^|/)lat\.\d+\.gz$", self.name)
-        if self.data and not is_one_job:
+        if self.data and not self._is_one_job:
             warn_of_missing(self.data, self._files)
+
+    @property
+    def _is_one_job(self) -> bool:
+        return len(self.inputs) == 1 and bool(re.search(r"(^|/)lat\.\d+\.gz$", self.name))
 
     def networks(self, with_evidence: bool = True) -> Iterator[ConfusionNetworks]:
         """All the batches, for a job that has no model."""

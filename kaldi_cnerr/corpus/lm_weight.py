@@ -64,7 +64,8 @@ def try_lm_weights(
             break
         weights = weights or [round(w * block.settings.lmwt / 10, 6) for w in LM_WEIGHTS]
         by_weight = []
-        for networks in block.build(partial(_at_each, weights), with_evidence=False):
+        decode = replace(block, transcript=None)
+        for networks in decode.build(partial(_at_each, weights), with_evidence=False):
             labels = labeller.label(networks)[0]
             wrong = reduce_groups(np.add, labels.is_wrong.astype(int), networks.word_offsets)
             by_weight.append(wrong + labels.deleted_words)

@@ -15,6 +15,8 @@ class LexicalFeatures(Family):
     templates = (*templates_of(name, "word ending_* rival with_*", scale=2),)
 
     def extract(self, networks: ConfusionNetworks) -> Table:
+        if networks.supplied and networks.supplied.is_planted:
+            return {}  # They would learn which words are planted, not which people get wrong.
         hashed, entries, offsets = (
             networks.vocabulary.hashed,
             networks.word_entries,

@@ -9,6 +9,7 @@ from kaldi_cnerr.features.allauzen import Allauzen
 from kaldi_cnerr.features.audio.family import AudioFeatures
 from kaldi_cnerr.features.family import Family, Option, OptionValues
 from kaldi_cnerr.features.frames import FrameFeatures
+from kaldi_cnerr.features.heard import HeardFeatures
 from kaldi_cnerr.features.lattice import LatticeFeatures
 from kaldi_cnerr.features.lexical import LexicalFeatures
 from kaldi_cnerr.features.listed import ListedFeatures
@@ -30,6 +31,7 @@ FAMILIES: dict[str, type[Family]] = {
         WordFeatures,
         PhoneFeatures,
         LexicalFeatures,
+        HeardFeatures,
         NgramFeatures,
         NeuralFeatures,
         OpinionFeatures,

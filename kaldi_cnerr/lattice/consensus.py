@@ -75,28 +75,37 @@ def find_consensus(
                 decoder.band = band[index]
                 decoder.decode(offsets[index], offsets[index + 1], on_best_path)
             slot_offsets[index + 1] = decoder.chosen.size()
+    return _collect(decoder, np.asarray(slot_offsets))
 
-    entries = columns_at(
-        cython.cast(cython.size_t, decoder.entries.data()), decoder.entries.size(), ENTRY
-    )
-    occupancies = columns_at(
-        cython.cast(cython.size_t, decoder.occupancies.data()),
-        decoder.occupancies.size(),
-        OCCUPANCY,
-    )
-    return Consensus(
-        np.asarray(slot_offsets),
-        ints(np.append(np.flatnonzero(entries["word"] == 0), len(entries["word"]))),
-        columns_at(cython.cast(cython.size_t, decoder.chosen.data()), decoder.chosen.size(), INDEX)[
-            "entry"
-        ],
-        entries["word"],
-        entries["mass"].clip(0, 1),
-        entries["arc"],
-        occupancies["arc"],
-        occupancies["entry"],
-        occupancies["mass"],
-    )
+
+def fixed_consensus(
+    lattices: Lattices, shares: Floats, bands: Ints, offsets: Ints, words: Ints, frames: Ints
+) -> Consensus:
+    """Around a hypothesis that stays as it is: each lattice's `words`, near these `frames`.
+
+    A word that no arc gave any mass has the main arc -1.
+    """
+    decoder = _Decoder(lattices, shares, False)
+    highest = max(lattices.word.max(initial=0), words.max(initial=0))
+    decoder.entry_of_word = np.zeros(highest + 1, np.int32)
+    band: IntView = bands
+    arc_offset: IntView = lattices.offsets
+    word_offset: IntView = offsets
+    word: IntView = words
+    frame: IntView = frames
+    slot_offsets: IntView = np.zeros_like(lattices.offsets)
+    with cython.nogil:
+        for index in range(arc_offset.shape[0] - 1):
+            decoder.clear_slots()
+            for at in range(word_offset[index], word_offset[index + 1]):
+                decoder.add_slots(word[at], NONE, frame[at])
+            if arc_offset[index] < arc_offset[index + 1]:
+                decoder.band = band[index]
+                decoder.open(arc_offset[index], arc_offset[index + 1])
+                decoder.align()
+            decoder.tally()
+            slot_offsets[index + 1] = decoder.chosen.size()
+    return _collect(decoder, np.asarray(slot_offsets))
 
 
 def occupancy_sums(consensus: Consensus, weights: Floats, arc_values: Floats) -> Floats:
@@ -151,12 +160,20 @@ class _Decoder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def decode(self, first: cython.int, last: cython.int, on_best_path: FlagView) -> cython.int:
+    def open(self, first: cython.int, last: cython.int) -> cython.int:
         self.first, self.last, self.final = first, last, self.target[last - 1]
         self.state_frame.assign(self.final + 1, 0)
-        self.hypothesis.clear()
         for arc in range(first, last):
             self.state_frame[self.source[arc]] = self.begin[arc]
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def decode(self, first: cython.int, last: cython.int, on_best_path: FlagView) -> cython.int:
+        self.open(first, last)
+        self.hypothesis.clear()
+        for arc in range(first, last):
             if on_best_path[arc] and self.word[arc]:
                 self.hypothesis.push_back(arc)
         entries, occupancies, chosen = (
@@ -168,10 +185,10 @@ class _Decoder:
             self.entries.resize(entries)
             self.occupancies.resize(occupancies)
             self.chosen.resize(chosen)
-            self.lay_out_slots()
-            self.lay_out_bands()
-            self.forward()
-            self.backward()
+            self.clear_slots()
+            for arc in self.hypothesis:
+                self.add_slots(self.word[arc], arc, self.begin[arc] + self.frames[arc] // 2)
+            self.align()
             if not self.tally():
                 break
         return 0
@@ -179,15 +196,29 @@ class _Decoder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def lay_out_slots(self) -> cython.int:
+    def align(self) -> cython.int:
+        self.lay_out_bands()
+        self.forward()
+        self.backward()
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def clear_slots(self) -> cython.int:
         self.slots.assign(2, Slot(0, NONE, NONE))
         self.midpoints.clear()
-        midpoint: cython.int = 0
-        for arc in self.hypothesis:
-            self.slots.push_back(Slot(self.word[arc], arc, NONE))
-            self.slots.push_back(Slot(0, NONE, NONE))
-            midpoint = max(midpoint, self.begin[arc] + self.frames[arc] // 2)
-            self.midpoints.push_back(midpoint)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def add_slots(self, word: cython.int, arc: cython.int, midpoint: cython.int) -> cython.int:
+        """A word's own, and the null slot after it."""
+        self.slots.push_back(Slot(word, arc, NONE))
+        self.slots.push_back(Slot(0, NONE, NONE))
+        earliest: cython.int = 0 if self.midpoints.empty() else self.midpoints.back()
+        self.midpoints.push_back(max(earliest, midpoint))
         return 0
 
     @cython.cfunc
@@ -335,3 +366,27 @@ class _Decoder:
             if winner != null:
                 self.hypothesis.push_back(self.entries[winner].arc)
         return has_changed
+
+
+def _collect(decoder: _Decoder, slot_offsets: Ints) -> Consensus:
+    entries = columns_at(
+        cython.cast(cython.size_t, decoder.entries.data()), decoder.entries.size(), ENTRY
+    )
+    occupancies = columns_at(
+        cython.cast(cython.size_t, decoder.occupancies.data()),
+        decoder.occupancies.size(),
+        OCCUPANCY,
+    )
+    return Consensus(
+        slot_offsets,
+        ints(np.append(np.flatnonzero(entries["word"] == 0), len(entries["word"]))),
+        columns_at(cython.cast(cython.size_t, decoder.chosen.data()), decoder.chosen.size(), INDEX)[
+            "entry"
+        ],
+        entries["word"],
+        entries["mass"].clip(0, 1),
+        entries["arc"],
+        occupancies["arc"],
+        occupancies["entry"],
+        occupancies["mass"],
+    )

@@ -1,6 +1,8 @@
 """Turn word lattices into confusion networks, with the evidence that only a lattice has."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -45,22 +47,22 @@ class WordLattices:
 
 
 def build_networks(
-    source: WordLattices, options: DecodeOptions, with_evidence: bool
+    source: WordLattices,
+    options: DecodeOptions,
+    with_evidence: bool,
+    align: Callable[[Lattices, Floats, Flags], Consensus] | None = None,
 ) -> ConfusionNetworks:
+    """`align` takes the place of decoding. It is given the arcs' shares and the best paths."""
     lattices = source.lattices
     costs = lattices.costs(1 / options.lmwt, 1, options.wip)
     shares, posteriors = arc_probabilities(lattices, costs)
     is_best, _ = best_paths(lattices, costs)
-    bands = ints(np.where(source.is_aligned, BAND, ROUGH_BAND))
-    consensus = find_consensus(lattices, shares, is_best, bands, options.decode_mbr)
-    has_mass = consensus.posterior > _TINY
-
-    def mean(values: Floats) -> Floats:
-        """Per entry, the average over its arcs."""
-        total = occupancy_sums(consensus, consensus.occupancy_mass, values)
-        fallback = values[consensus.main_arc] if len(values) else total
-        return np.divide(total, consensus.posterior, out=fallback, where=has_mass)
-
+    if align:
+        consensus = align(lattices, shares, is_best)
+    else:
+        bands = ints(np.where(source.is_aligned, BAND, ROUGH_BAND))
+        consensus = find_consensus(lattices, shares, is_best, bands, options.decode_mbr)
+    mean = partial(entry_means, consensus)
     networks = ConfusionNetworks(
         lattices.keys,
         source.vocabulary,
@@ -83,23 +85,41 @@ def build_networks(
     evidence = {
         "acoustic_cost": mean(lattices.acoustic) / options.lmwt,
         "graph_cost": mean(lattices.graph),
-        "arcs": np.bincount(consensus.occupancy_entry, minlength=len(has_mass)).astype(float),
+        "arcs": np.bincount(consensus.occupancy_entry, minlength=len(consensus.word)).astype(float),
     }
-    # An arc's slots hardly change with the scales, so its new posterior is split as the old was.
-    split = consensus.occupancy_mass / np.maximum(posteriors, _TINY)[consensus.occupancy_arc]
-    nulls = consensus.entry_offsets[:-1]
+    split = arc_splits(consensus, posteriors)
     for name, (acoustic, graph) in RESCALINGS.items():
         costs = lattices.costs(acoustic / options.lmwt, graph, graph * options.wip)
-        mass = occupancy_sums(consensus, split, arc_probabilities(lattices, costs)[1])
-        mass[nulls] = np.maximum(1 - reduce_groups(np.add, mass, consensus.entry_offsets), 0)
-        evidence[name] = mass
+        evidence[name] = reweighed(consensus, split, arc_probabilities(lattices, costs)[1])
     return replace(networks, evidence=evidence, pronunciations=_pronunciations(source, consensus))
+
+
+def entry_means(consensus: Consensus, values: Floats) -> Floats:
+    """Per entry, the average over its arcs."""
+    total = occupancy_sums(consensus, consensus.occupancy_mass, values)
+    fallback = values[consensus.main_arc] if len(values) else total
+    return np.divide(total, consensus.posterior, out=fallback, where=consensus.posterior > _TINY)
+
+
+def arc_splits(consensus: Consensus, posteriors: Floats) -> Floats:
+    """Per occupancy: its share of its arc's posterior."""
+    return consensus.occupancy_mass / np.maximum(posteriors, _TINY)[consensus.occupancy_arc]
+
+
+def reweighed(consensus: Consensus, split: Floats, posteriors: Floats) -> Floats:
+    """An arc's slots hardly change with the scales, so a new posterior is split as the old was."""
+    mass = occupancy_sums(consensus, split, posteriors)
+    total = reduce_groups(np.add, mass, consensus.entry_offsets)
+    mass[consensus.entry_offsets[:-1]] = np.maximum(1 - total, 0)
+    return mass
 
 
 def _pronunciations(source: WordLattices, consensus: Consensus) -> Pronunciations | None:
     if source.spans is None or source.phone_names is None:
         return None
     arcs = consensus.main_arc
+    if not len(source.lattices.detail):
+        return Pronunciations(source.phone_names, offsets_of(0 * arcs), ints([]), np.zeros(0))
     span = source.lattices.detail[arcs]
     counts = np.where(arcs < 0, 0, source.spans.phone_count[span])
     offsets = offsets_of(counts)

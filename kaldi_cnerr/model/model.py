@@ -72,6 +72,11 @@ class Model:
         )
 
     @property
+    def transcript(self) -> str | None:
+        """None if it judges a decode's words. Otherwise its errors: "supplied" or "planted"."""
+        return self.origins[0].transcript if self.origins else None
+
+    @property
     def insertion_share(self) -> float:
         """Of the wrong words in training."""
         seen = min(self.training["inserted"] / max(self.training["wrong"], 1), 0.9)

@@ -63,11 +63,16 @@ class Origin:
     phones: tuple[str, ...] = ()
     """Their names by id, as the model knows them."""
     cost_scale: CostScale | None = None
+    transcript: str | None = None
+    """If the words were not the decode's own: "supplied", or "planted" for planted errors."""
 
     @staticmethod
     def of(networks: ConfusionNetworks) -> "Origin":
         phones = tuple(networks.pronunciations.names) if networks.pronunciations else ()
-        return Origin(_kind_of(networks), networks.transition_model, networks.frame_shift, phones)
+        origin = Origin(_kind_of(networks), networks.transition_model, networks.frame_shift, phones)
+        if supplied := networks.supplied:
+            return replace(origin, transcript="planted" if supplied.is_planted else "supplied")
+        return origin
 
     def difference(self, other: "Origin") -> str | None:
         """How some input differs from this, the training data, as a clause. Costs aside."""
@@ -102,7 +107,7 @@ def word_costs(networks: ConfusionNetworks) -> Floats:
 
 
 def _kind_of(networks: ConfusionNetworks) -> str:
-    if not networks.has_rivals:
+    if not (networks.supplied.decode_has_rivals if networks.supplied else networks.has_rivals):
         return "one-best words"
     if not networks.evidence:
         return "confusion networks"

@@ -50,6 +50,8 @@ class Predictor:
         else:
             self.models, self.name = [load_model(model)], f"the model '{model}'"
         self.chooser = self.models[0].chooser if self.models else None
+        if correct and self.models and self.models[0].transcript:
+            raise correcting_a_transcript()
         if correct and not self.chooser:
             cause = f"needs a model that was trained with it, which {self.name} is not"
             raise InputError("`correct`", cause, "Train one with `correct`, and give it as `model`")
@@ -71,6 +73,17 @@ class Predictor:
     def corrects(self) -> bool:
         return self._corrected is not None
 
+    def check_purpose(self, is_supplied: bool) -> None:
+        """A posterior means one thing for the decode's own word, and another for someone else's."""
+        if not self.models or bool(self.models[0].transcript) == is_supplied:
+            return
+        if not is_supplied:
+            cause = "judges a supplied transcript, not a decode's own words"
+            raise InputError(self.name, cause, "Give `transcript`, or a model trained without it")
+        cause = f"{self.name} judges a decode's own words, not supplied ones"
+        remedy = "Give a `model` that was trained with `transcript`, or `posterior`"
+        raise InputError("`transcript`", cause, remedy)
+
     def input_check(self, name: str) -> InputCheck:
         """A new one, for the input of this name."""
         if self.is_built_in:
@@ -86,6 +99,7 @@ class Predictor:
 
     def predict(self, networks: ConfusionNetworks, table: Table, errors_only: bool) -> Scored:
         """`errors_only` leaves out the heads that a CTM has no place for."""
+        self.check_purpose(networks.supplied is not None)
         if not self.models or not len(networks.words):
             return self._pass_on(networks)
         return self._rate(self._model_for(table, networks), networks, table, errors_only)
@@ -159,6 +173,11 @@ class Predictor:
             if not lacking:
                 return model
         raise _lack_of(lacking, networks)
+
+
+def correcting_a_transcript() -> InputError:
+    cause = "changes a decode's words, and those of a `transcript` are kept as supplied"
+    return InputError("`correct`", cause, "Leave one of the two out")
 
 
 def _lack_of(features: list[str], networks: ConfusionNetworks) -> InputError:

@@ -160,7 +160,7 @@ def _origin_record(origin: Origin) -> dict[str, Any]:
         "frame_shift": origin.frame_shift,
         "phones": origin.phones,
         "cost_scale": scale and {"size": scale.size, "spread": scale.spread},
-    }
+    } | ({"transcript": origin.transcript} if origin.transcript else {})
 
 
 def _origin(record: dict[str, Any]) -> Origin:
@@ -171,6 +171,7 @@ def _origin(record: dict[str, Any]) -> Origin:
         record["frame_shift"],
         tuple(record["phones"]),
         scale and CostScale(scale["size"], scale["spread"]),
+        record.get("transcript"),
     )
 
 

@@ -29,8 +29,8 @@ class Start:
 
     @staticmethod
     def find(examples: Examples, own: Encoder) -> "Start | None":
-        """None if the sample is large, or the built-in model cannot score it."""
-        if examples.rarer_count(ERROR) >= ENOUGH:
+        """None if the sample is large, or is of supplied words, or lacks the model's features."""
+        if examples.rarer_count(ERROR) >= ENOUGH or "heard.doubt" in examples.table:
             return None
         for model in load_built_in():
             if examples.table.keys() >= set(model.encoder.features):

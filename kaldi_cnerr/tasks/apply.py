@@ -28,6 +28,8 @@ def score_corpus(
     `errors_only` is for a CTM. `sweep` turns an input's options into several, to score under each.
     `rates_rivals` is for an output that shows the rivals' confidences, if the model has them.
     """
+    if corpus.transcript:
+        predictor.check_purpose(is_supplied=True)
     if not corpus.inputs[0].is_in_memory:
         logger.info(f"scoring with {predictor.name}")
     extractor = predictor.extractor.for_corpus(corpus)

@@ -15,6 +15,7 @@ def describe(model: Model) -> dict[str, Any]:
     facts = model.training
     return {
         "preset": model.preset,
+        "transcript": model.transcript,
         "trained_on": list(map(_origin, model.origins)),
         "words": facts["words"],
         "wrong_words": facts["wrong"],

@@ -25,7 +25,7 @@ _FILES_IN_DIRECTORY = {
 }
 _KINDS = {"second_lang": "lang", "second_opinion": "input"}
 """Of the families' options whose directories hold more than the family reads."""
-_OTHER_OPTIONS = ("parts", "mdl", "times", "ref", "ref_filter", "hyp_filter")
+_OTHER_OPTIONS = ("parts", "mdl", "times", "ref", "transcript", "ref_filter", "hyp_filter")
 
 
 def named_inputs(options: Mapping[str, Any]) -> Iterator[Path]:

@@ -24,6 +24,7 @@ from kaldi_cnerr.model.examples import CONTEXT_ONLY, Examples, join
 from kaldi_cnerr.model.folds import original_of
 from kaldi_cnerr.model.model import DELETION, ERROR, OOV
 from kaldi_cnerr.model.origin import CostScale, Origin, word_costs
+from kaldi_cnerr.model.predictor import correcting_a_transcript
 from kaldi_cnerr.scoring.shifts import find_shift
 from kaldi_cnerr.scoring.targets import is_hesitation
 from kaldi_cnerr.tasks.correction_data import label_choices
@@ -73,6 +74,10 @@ class ExampleMaker:
         self._corrects, self._fillers = options.correct, frozenset[str]()
         self.labeller = options.labeller(corpus)
         self._references = self.labeller.references
+        if corpus.transcript and options.correct:
+            raise correcting_a_transcript()
+        if corpus.transcript and corpus.transcript.repeats(self._references.words):
+            corpus.transcript.plant_errors()
         utt2uniq = corpus.data.table("utt2uniq") if corpus.data else {}
         self._utt2uniq = {key: row.fields[-1] for key, row in utt2uniq.items()}
         self._untaught = frozenset().union(*(family.untaught for family in extractor.families))
@@ -113,6 +118,8 @@ class ExampleMaker:
         referenced = only(blocks, self._references.words)
         batches = list(map_in_order(describe, referenced, self.corpus.reading.jobs))
         if not batches:
+            if self.corpus.transcript:
+                self.corpus.conclude()
             check_ids(self.corpus.keys, self._references.words, self._references.source)
         figures, origins = extractor.conclude(), _origins(batches)
         self._fillers = self._fillers.union(*(batch.hypotheses.fillers for batch in batches))
@@ -164,7 +171,9 @@ class ExampleMaker:
     ) -> Examples:
         labels, refs, hyps = self.labeller.label(hypotheses)
         is_target = labels.is_scored & ~is_untaught
-        may_hide_unknown = is_target & labels.is_wrong & self.labeller.has_vocabulary
+        # Whoever wrote a transcript was not held to the recogniser's words.
+        is_closed = self.labeller.has_vocabulary and not self.corpus.transcript
+        may_hide_unknown = is_target & labels.is_wrong & is_closed
         targets = {
             ERROR: np.where(is_target, labels.is_wrong, CONTEXT_ONLY),
             DELETION: np.where(is_target, labels.precedes_deletion, CONTEXT_ONLY),
