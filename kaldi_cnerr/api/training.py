@@ -11,6 +11,7 @@ from kaldi_cnerr.corpus.corpus import Corpus, Name
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.model.model import Model
 from kaldi_cnerr.readers.references import Ref
+from kaldi_cnerr.scoring.characters import UNITS
 from kaldi_cnerr.scoring.summary import CrossValidation
 from kaldi_cnerr.tasks.checks import (
     check_choice,
@@ -50,7 +51,7 @@ def train(
         preset: Which features to use.
         reading: How to read lattices.
         corpus: More corpora to pool, each as `(inputs, lang, data)`.
-        **options: The command's other options: `correct`, `min_count`, `labelling`,
+        **options: The command's other options: `correct`, `min_count`, `labelling`, `unit`,
             `label_pairs`, `ref_filter`, `hyp_filter`, and those of feature families, such as `lm`.
 
     Returns:
@@ -165,6 +166,7 @@ def _train_options(ref: Ref | None, options: dict[str, Any]) -> TrainOptions:
     check_ref(ref)
     check_counts(0, min_count=how.min_count)
     check_choice("labelling", how.labelling, ("sclite", "allauzen"))
+    check_choice("unit", how.unit, UNITS)
     check_paths(ref_filter=how.ref_filter, hyp_filter=how.hyp_filter)
     note_inputs({"ref": ref, **options})
     return how

@@ -9,6 +9,7 @@ from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.features.family import OptionValues
 from kaldi_cnerr.features.registry import all_options, given_options, register_installed
 from kaldi_cnerr.model.predictor import Predictor, correcting_a_transcript
+from kaldi_cnerr.scoring.characters import UNITS
 from kaldi_cnerr.tasks.train_options import TrainOptions
 
 PRESETS = (
@@ -107,6 +108,12 @@ def add_training(parser: ArgumentParser) -> None:
         help="'allauzen' splits compounds and breaks ties by spelling (sclite)",
     )
     group.add_argument(
+        "--unit",
+        choices=UNITS,
+        default="word",
+        help="'char' labels a word right if all its characters are (word)",
+    )
+    group.add_argument(
         "--label-pairs", action="store_true", help="let features depend on the previous label too"
     )
     add_filters(group)
@@ -188,6 +195,7 @@ def train_options_of(arguments: Namespace) -> TrainOptions:
         correct=arguments.correct,
         min_count=arguments.min_count,
         labelling=arguments.labelling,
+        unit=arguments.unit,
         label_pairs=arguments.label_pairs,
         ref_filter=arguments.ref_filter,
         hyp_filter=arguments.hyp_filter,

@@ -11,6 +11,7 @@ from kaldi_cnerr.features.family import OptionValues
 from kaldi_cnerr.features.registry import FAMILIES, families_of
 from kaldi_cnerr.model.presets import Preset, find_presets
 from kaldi_cnerr.readers.references import Ref
+from kaldi_cnerr.scoring.characters import Unit
 from kaldi_cnerr.scoring.targets import Labelling
 
 
@@ -22,6 +23,7 @@ class TrainOptions:
     """The options of the feature families."""
     min_count: int | None = None
     labelling: Labelling = "sclite"
+    unit: Unit = "word"
     label_pairs: bool = False
     ref_filter: str | Path | None = None
     hyp_filter: str | Path | None = None
@@ -30,7 +32,12 @@ class TrainOptions:
     correct: bool = False
 
     def labeller(self, corpus: Corpus) -> Labeller:
-        return Labeller(corpus, self.labelling, self.ref_filter, self.hyp_filter, self.ref)
+        if self.correct and self.unit == "char":
+            cause = "chooses whole words, and so cannot go with `unit` char"
+            raise InputError("`correct`", cause, "Give one of the two")
+        return Labeller(
+            corpus, self.labelling, self.ref_filter, self.hyp_filter, self.ref, self.unit
+        )
 
     def presets(self, patterns: list[str]) -> dict[str, Preset]:
         """The presets named, which must use every family asked for, and have all that they need."""

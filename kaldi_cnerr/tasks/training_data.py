@@ -196,7 +196,9 @@ class ExampleMaker:
     def _check_references(self, examples: Examples) -> None:
         targets, notes = examples.targets[ERROR], examples.utterances
         keys, refs, hyps = notes["key"], notes["ref"], notes["hyp"]
-        if shift := find_shift(refs.tolist(), hyps.tolist()):
+        # A word may have been compared in parts, such as its characters.
+        parts = [" ".join(filter(None, words)).split(" ") for words in hyps]
+        if shift := find_shift(refs.tolist(), parts):
             at, other = shift
             cause = (
                 f"the references are out of step with their ids: what was said in {keys[at]} "
