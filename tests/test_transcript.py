@@ -69,8 +69,8 @@ def column(utterance, name):
 
 
 def test_a_replaced_word_takes_the_times_of_what_was_heard_which_is_its_rival(judge):
-    _, (u, _) = judge("u The DOG sat down\nv yes\n")
-    assert column(u, "word") == ["The", "DOG", "sat", "down"]
+    _, (u, _) = judge("u The DOG, sat down.\nv yes\n")
+    assert column(u, "word") == ["The", "DOG,", "sat", "down."]
     assert column(u, "posterior") == [0.9, 0, 0.7, 0.6]
     assert column(u, "start") == [0.5, 0.8, 2, 2.5]
     assert u["words"][1]["rivals"][0] == {"word": "cat", "posterior": 0.8}
@@ -101,7 +101,8 @@ def test_words_are_kept_where_nothing_was_decoded(judge):
 
 def test_words_are_kept_where_the_lattice_is_empty(tmp_path):
     (tmp_path / "lat").write_text("u\n0\n\n")
-    judged = kaldi_cnerr.apply(tmp_path / "lat", lang=LANG, transcript={"u": "a b"}, posterior=True)
+    how = {"lang": LANG, "reading": Reading(mdl=EXAMPLE / "exp/final.mdl"), "posterior": True}
+    judged = kaldi_cnerr.apply(tmp_path / "lat", transcript={"u": "a b"}, **how)
     assert judged.columns()["posterior"].tolist() == [0, 0]
 
 

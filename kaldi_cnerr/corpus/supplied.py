@@ -4,6 +4,7 @@ The consensus recursion runs once, with the hypothesis fixed, as in Kaldi's latt
 a one-best. Networks go through it too, as lattices with a state between each slot and the next.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
@@ -39,7 +40,6 @@ from kaldi_cnerr.lattice.networks import (
     entry_means,
     reweighed,
 )
-from kaldi_cnerr.scoring.case import comparable
 from kaldi_cnerr.scoring.labels import TOO_LONG
 from kaldi_cnerr.scoring.slot_alignment import PricedSlots, align_with_slots
 
@@ -52,12 +52,12 @@ _LEAST_STAND_IN = 0.1
 def around_words(
     decode: WordLattices | ConfusionNetworks,
     sentences: list[list[str]],
-    keeps_case: bool,
+    compared: Callable[[str], str],
     options: DecodeOptions | None = None,
     with_evidence: bool = True,
 ) -> ConfusionNetworks:
     """Networks whose transcripts are the sentences, as spelled. Lattices need `options`."""
-    aligner = _Aligner(decode.vocabulary, sentences, keeps_case)
+    aligner = _Aligner(decode.vocabulary, sentences, compared)
     if isinstance(decode, WordLattices):
         networks = build_networks(decode, options or DecodeOptions(), with_evidence, aligner.align)
     else:
@@ -80,8 +80,8 @@ def around_words(
 class _Aligner:
     """Aligns one batch. Its words go in a new vocabulary, as other threads share the decode's."""
 
-    def __init__(self, known: Vocabulary, sentences: list[list[str]], keeps_case: bool) -> None:
-        self._known, self._keeps_case = known, keeps_case
+    def __init__(self, known: Vocabulary, sentences: list[list[str]], compared: Callable[[str], str]) -> None:
+        self._known, self._compared = known, compared
         self._offsets = offsets_of(list(map(len, sentences)))
         self._spellings, self._words = coded(chain.from_iterable(sentences))
         self.vocabulary = Vocabulary(known.spellings[:1], known.fillers)
@@ -92,7 +92,7 @@ class _Aligner:
         used, inverse = np.unique(np.append(lattices.word, NULL), return_inverse=True)
         heard = self._known.spell(used[1:])
         spellings = [*heard, *self._spellings]
-        _, keys = coded([None, *(comparable(word, self._keeps_case) for word in spellings)])
+        _, keys = coded([None, *map(self._compared, spellings)])
         keyed = replace(lattices, word=keys[inverse[:-1]])
         words = keys[len(used) + self._words]
         bands = np.full(len(lattices.keys), ROUGH_BAND, np.int32)

@@ -20,7 +20,7 @@ from kaldi_cnerr.kaldi.tables import read_rows
 from kaldi_cnerr.lattice.networks import WordLattices
 from kaldi_cnerr.readers.references import Ref, split_references
 from kaldi_cnerr.readers.stm import is_stm
-from kaldi_cnerr.scoring.case import case_counts
+from kaldi_cnerr.scoring.case import case_counts, comparable, is_prose, unpunctuated
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +40,9 @@ class Transcript:
         if "<eps>" in distinct:
             raise InputError(self.source, "has <eps>, which is no word", "Take it out")
         # With no vocabulary, only each batch's words could decide, and not all alike.
-        self._keeps_case = bool(lang and case_counts(lang.vocabulary.spellings, distinct))
+        known = lang.vocabulary.spellings if lang else []
+        self._keeps_case = case_counts(known, distinct) and not is_prose(distinct)
+        self._punctuated = {comparable(w, self._keeps_case) for w in known if unpunctuated(w) != w}
         self._planter: Planter | None = None
         self._heard: dict[str, tuple[float, int]] = {}
         """Per utterance: the sum of its words' posteriors, and their number."""
@@ -64,7 +66,7 @@ class Transcript:
         keys = decode.lattices.keys if isinstance(decode, WordLattices) else decode.keys
         sentences = [self.words[key] for key in keys]
         is_last = with_evidence and not self._planter
-        networks = around_words(decode, sentences, self._keeps_case, options, is_last)
+        networks = around_words(decode, sentences, self._compared, options, is_last)
         offsets = networks.word_offsets
         mass = reduce_groups(np.add, networks.posterior[networks.word_entries], offsets)
         records = zip(mass.tolist(), sizes_of(offsets).tolist(), strict=True)
@@ -72,9 +74,14 @@ class Transcript:
         if not self._planter:
             return networks
         sentences = self._planter.plant(networks)
-        networks = around_words(decode, sentences, self._keeps_case, options, with_evidence)
+        networks = around_words(decode, sentences, self._compared, options, with_evidence)
         assert networks.supplied
         return replace(networks, supplied=replace(networks.supplied, is_planted=True))
+
+    def _compared(self, word: str) -> str:
+        """Punctuation counts only where the vocabulary has it in the word, as in `a.`."""
+        plain = comparable(word, self._keeps_case)
+        return plain if plain in self._punctuated else unpunctuated(plain)
 
     def conclude(self, decoded: Collection[str], is_whole: bool) -> None:
         """`is_whole` is false for one job's share of a decode."""
