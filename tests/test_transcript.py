@@ -163,6 +163,17 @@ def test_models_find_replaced_words_better_than_the_posterior(planted):
         assert (loaded.transcript, "lexical" in loaded.families) == (kind, kind == "supplied")
 
 
+def test_case_and_punctuation_change_neither_training_nor_confidences():
+    bare = spoiled(text_of("train"))
+    prose = {key: [f"{word.title()}," for word in words] for key, words in bare.items()}
+    results = []
+    for text in bare, prose:
+        model = trained(text)
+        results.append(kaldi_cnerr.apply(TRAIN, lang=LANG, transcript=text, model=model).columns())
+    assert results[1]["word"][0].endswith(",")
+    assert results[0]["confidence"].tolist() == results[1]["confidence"].tolist()
+
+
 def test_planting_does_not_depend_on_the_order_of_jobs(planted, tmp_path):
     jobs = [TRAIN / "lat.2.gz", TRAIN / "lat.1.gz"]
     trained(text_of("train"), jobs).save(tmp_path / "model")

@@ -1,7 +1,7 @@
 """The one data model: confusion networks, many utterances at a time, as flat columns."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -81,7 +81,9 @@ class Supplied:
     """Marks networks whose transcripts are someone else's words, with the decode's as rivals."""
 
     decode_has_rivals: bool
-    is_planted: bool = False
+    plain: Vocabulary
+    """The same ids, in the recogniser's case and with no punctuation."""
+    is_planted: bool
     """Whether they are references, into which errors were put to learn from."""
 
 
@@ -178,6 +180,10 @@ class ConfusionNetworks:
     @property
     def is_timed(self) -> bool:
         return not np.isnan(self.duration).any()
+
+    def plainly(self) -> "ConfusionNetworks":
+        """With supplied words spelled as the recogniser would, for features and labels."""
+        return replace(self, vocabulary=self.supplied.plain) if self.supplied else self
 
     def sentences(self) -> list[list[str]]:
         """Each utterance's words."""

@@ -27,7 +27,7 @@ from kaldi_cnerr.core.columns import (
 )
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import error_context
-from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Supplied, Vocabulary
+from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Vocabulary
 from kaldi_cnerr.core.subsets import take_pronunciations
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.consensus import Consensus, fixed_consensus
@@ -72,7 +72,6 @@ def around_words(
         vocabulary=aligner.vocabulary,
         evidence=evidence,
         has_rivals=True,
-        supplied=Supplied(networks.has_rivals),
     )
     return _with_times_in_gaps(networks, is_placeless[networks.word_entries])
 
@@ -80,7 +79,9 @@ def around_words(
 class _Aligner:
     """Aligns one batch. Its words go in a new vocabulary, as other threads share the decode's."""
 
-    def __init__(self, known: Vocabulary, sentences: list[list[str]], compared: Callable[[str], str]) -> None:
+    def __init__(
+        self, known: Vocabulary, sentences: list[list[str]], compared: Callable[[str], str]
+    ) -> None:
         self._known, self._compared = known, compared
         self._offsets = offsets_of(list(map(len, sentences)))
         self._spellings, self._words = coded(chain.from_iterable(sentences))

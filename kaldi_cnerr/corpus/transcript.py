@@ -11,8 +11,9 @@ import numpy as np
 from kaldi_cnerr.core.columns import reduce_groups, sizes_of
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted
-from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.networks import ConfusionNetworks, Supplied, Vocabulary
 from kaldi_cnerr.corpus.planting import Planter
+from kaldi_cnerr.corpus.speller import speller
 from kaldi_cnerr.corpus.supplied import around_words
 from kaldi_cnerr.kaldi.data_dir import read_references
 from kaldi_cnerr.kaldi.lang_dir import Lang
@@ -43,6 +44,7 @@ class Transcript:
         known = lang.vocabulary.spellings if lang else []
         self._keeps_case = case_counts(known, distinct) and not is_prose(distinct)
         self._punctuated = {comparable(w, self._keeps_case) for w in known if unpunctuated(w) != w}
+        self._lexicon = lang.vocabulary if lang else None
         self._planter: Planter | None = None
         self._heard: dict[str, tuple[float, int]] = {}
         """Per utterance: the sum of its words' posteriors, and their number."""
@@ -71,12 +73,14 @@ class Transcript:
         mass = reduce_groups(np.add, networks.posterior[networks.word_entries], offsets)
         records = zip(mass.tolist(), sizes_of(offsets).tolist(), strict=True)
         self._heard.update(zip(keys, records, strict=True))
-        if not self._planter:
-            return networks
-        sentences = self._planter.plant(networks)
-        networks = around_words(decode, sentences, self._compared, options, with_evidence)
-        assert networks.supplied
-        return replace(networks, supplied=replace(networks.supplied, is_planted=True))
+        if self._planter:
+            sentences = self._planter.plant(networks)
+            networks = around_words(decode, sentences, self._compared, options, with_evidence)
+        spell = speller(self._lexicon or decode.vocabulary, self._keeps_case)
+        written = networks.vocabulary
+        plain = Vocabulary((spell(self._compared(w)) for w in written.spellings), written.fillers)
+        has_rivals = isinstance(decode, WordLattices) or decode.has_rivals
+        return replace(networks, supplied=Supplied(has_rivals, plain, bool(self._planter)))
 
     def _compared(self, word: str) -> str:
         """Punctuation counts only where the vocabulary has it in the word, as in `a.`."""

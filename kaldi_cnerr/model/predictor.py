@@ -95,7 +95,7 @@ class Predictor:
     def as_trained(self, networks: ConfusionNetworks) -> ConfusionNetworks:
         for origin in self.models[0].origins if self.models else ():
             networks = origin.with_own_phone_names(networks)
-        return networks
+        return networks.plainly()
 
     def predict(self, networks: ConfusionNetworks, table: Table, errors_only: bool) -> Scored:
         """`errors_only` leaves out the heads that a CTM has no place for."""

@@ -11,6 +11,7 @@ from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.labeller import Hypotheses, Labeller
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.kaldi.coverage import check_ids
+from kaldi_cnerr.tasks.supplied_labels import to_label
 from kaldi_cnerr.tasks.train_options import TrainOptions
 
 
@@ -20,10 +21,12 @@ def feature_table(corpus: Corpus, preset: str, options: TrainOptions) -> Table:
     labeller = options.labeller(corpus) if has_references else None
     tables, hypotheses = [], []
     for networks in corpus.networks():
-        features = {name: c for name, c in extractor.extract(networks).items() if c.ndim == 1}
+        features = {
+            name: c for name, c in extractor.extract(networks.plainly()).items() if c.ndim == 1
+        }
         tables.append(word_columns(networks) | features)
         if labeller:
-            hypotheses.append(labeller.hear(networks))
+            hypotheses.append(labeller.hear(to_label(networks, labeller)))
     extractor.conclude()
     if labeller:
         check_ids(corpus.keys, labeller.references.words, labeller.references.source)

@@ -17,6 +17,7 @@ from kaldi_cnerr.report.metrics import Metrics
 from kaldi_cnerr.report.shortlist import Labelled, Shortlist
 from kaldi_cnerr.report.sound import Sound
 from kaldi_cnerr.tasks.apply import score_corpus
+from kaldi_cnerr.tasks.supplied_labels import to_label
 from kaldi_cnerr.writers.transcripts import sum_up
 
 logger = logging.getLogger(__name__)
@@ -86,7 +87,7 @@ def _marked(scored: Scored, labeller: Labeller | None) -> Labelled:
     has_reference = np.array([key in references for key in scored.networks.keys], bool)
     if labeller is None:
         return Labelled(scored, None, has_reference)
-    truth, *compared = labeller.label(scored.networks)
+    truth, *compared = labeller.label(to_label(scored.networks, labeller))
     return Labelled(scored, truth, has_reference, *compared)
 
 

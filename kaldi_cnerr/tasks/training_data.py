@@ -28,6 +28,7 @@ from kaldi_cnerr.model.predictor import correcting_a_transcript
 from kaldi_cnerr.scoring.shifts import find_shift
 from kaldi_cnerr.scoring.targets import is_hesitation
 from kaldi_cnerr.tasks.correction_data import label_choices
+from kaldi_cnerr.tasks.supplied_labels import to_label
 from kaldi_cnerr.tasks.train_options import TrainOptions
 
 logger = logging.getLogger(__name__)
@@ -99,13 +100,14 @@ class ExampleMaker:
         lexicon = self.corpus.lang.vocabulary if self.corpus.lang else None
 
         def describe(block: Block) -> _Batch:
-            (networks,) = block.build()
+            (written,) = block.build()
+            networks = written.plainly()
             table, words = extractor.extract(networks), networks.words
             table[IS_FILLER] = networks.is_filler | (
                 networks.vocabulary.map(words, is_hesitation) > 0
             )
             return _Batch(
-                self.labeller.hear(networks),
+                self.labeller.hear(to_label(written, self.labeller)),
                 table,
                 networks.word_offsets,
                 networks.vocabulary.map(words, self._untaught.__contains__) > 0,

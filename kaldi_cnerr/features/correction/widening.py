@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, ints, offsets_of, owners, reduce_groups
 from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Vocabulary
+from kaldi_cnerr.corpus.speller import speller
 from kaldi_cnerr.features.correction.placing import neighbours, place, slot_spans
 from kaldi_cnerr.features.table import VOTES
 from kaldi_cnerr.features.witness import Witness
@@ -16,7 +16,6 @@ from kaldi_cnerr.scoring.case import comparable
 
 _USUAL_WORD, _SHORTEST_WORD = 0.2, 0.03
 """Seconds."""
-_CASE_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
@@ -147,20 +146,3 @@ def _all_timed(networks: ConfusionNetworks) -> ConfusionNetworks:
         start=np.where(is_untimed, start[networks.entry_slots], networks.start),
         end=np.where(is_untimed, end[networks.entry_slots], networks.end),
     )
-
-
-@lru_cache(maxsize=4)
-def speller(known: Vocabulary, keeps_case: bool) -> Callable[[str], str]:
-    """Brings another system's word to the decode's case."""
-    if keeps_case:
-        return str
-    listed = {comparable(word, False): word for word in known.spellings}
-    sample = known.spellings[1 :: 1 + len(known.spellings) // _CASE_SAMPLE]
-    is_upper = sum(map(str.isupper, sample)) > sum(map(str.islower, sample))
-
-    def spell(word: str) -> str:
-        if word in known.ids:
-            return word
-        return listed.get(comparable(word, False), word.upper() if is_upper else word.lower())
-
-    return spell
