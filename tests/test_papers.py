@@ -71,9 +71,10 @@ def test_presets_side_by_side(cli, options):
 def test_folds_never_split_a_speaker_and_corpora_are_scored_apart(cli, example, monkeypatch):
     speakers, fit = [], crossval._held_out
 
-    def spy(training, testing, *rest):
-        speakers.append([set(part.utterances["speaker"]) for part in (training, testing)])
-        return fit(training, testing, *rest)
+    def spy(data, is_tested, *rest):
+        speaker = data.examples.utterances["speaker"]
+        speakers.append([set(speaker[~is_tested]), set(speaker[is_tested])])
+        return fit(data, is_tested, *rest)
 
     monkeypatch.setattr(crossval, "_held_out", spy)
     pooled = [

@@ -58,7 +58,7 @@ def train(
         The `Model`.
 
     Raises:
-        InputError: If an argument or a file is wrong, or there are too few errors to learn from.
+        InputError: If an argument or a file is wrong, or the words give nothing to learn from.
 
     Example:
         >>> train("exp/decode_train", lang="lang", data="data/train", preset="portable")
