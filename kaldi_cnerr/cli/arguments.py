@@ -7,15 +7,8 @@ from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.features.family import OptionValues
-from kaldi_cnerr.features.registry import all_options, given_options, register_installed
+from kaldi_cnerr.features.registry import all_options, given_options
 from kaldi_cnerr.model.predictor import Predictor, correcting_a_transcript
-from kaldi_cnerr.scoring.characters import UNITS
-from kaldi_cnerr.tasks.train_options import TrainOptions
-
-PRESETS = (
-    "default, portable, posterior, allauzen-{logistic,binary,binned,real}[-context] "
-    "or bechet-favre-{posterior,lexical,syntax}"
-)
 
 
 def boolean(text: str) -> bool:
@@ -62,12 +55,12 @@ def add_inputs(parser: ArgumentParser, pooled: bool = False) -> None:
     group.add_argument("--jobs", type=int, default=1, metavar="N", help="cores to use (1)")
 
 
-def _add_transcript(parser: ArgumentParser, meaning: str) -> None:
+def add_transcript(parser: ArgumentParser, meaning: str) -> None:
     parser.add_argument("--transcript", metavar="TEXT", help=meaning)
 
 
 def add_predictor(parser: ArgumentParser) -> None:
-    _add_transcript(parser, "judge the words of this Kaldi text, in place of the decode's")
+    add_transcript(parser, "judge the words of this Kaldi text, in place of the decode's")
     which = parser.add_mutually_exclusive_group()
     which.add_argument(
         "--model", help="a model from 'train', or a calibration directory (else the built-in one)"
@@ -86,37 +79,7 @@ def add_predictor(parser: ArgumentParser) -> None:
     group = parser.add_argument_group(
         "what the model was trained with", "A model that has moved, or this speech's own files."
     )
-    _add_family_options(group, to_train=False)
-
-
-def add_training(parser: ArgumentParser) -> None:
-    register_installed()
-    parser.add_argument("--ref", metavar="FILE", help="a Kaldi text or an STM (else --data's text)")
-    _add_transcript(
-        parser, "learn to judge transcripts like this; if it is the references, errors are planted"
-    )
-    parser.add_argument(
-        "--correct", action="store_true", help="also learn to choose better words than the decode's"
-    )
-    _add_family_options(parser.add_argument_group("more to learn from"), to_train=True)
-    group = parser.add_argument_group("how to learn")
-    group.add_argument("--min-count", type=int, metavar="N", help="before a word gets weights (2)")
-    group.add_argument(
-        "--labelling",
-        choices=("sclite", "allauzen"),
-        default="sclite",
-        help="'allauzen' splits compounds and breaks ties by spelling (sclite)",
-    )
-    group.add_argument(
-        "--unit",
-        choices=UNITS,
-        default="word",
-        help="'char' labels a word right if all its characters are (word)",
-    )
-    group.add_argument(
-        "--label-pairs", action="store_true", help="let features depend on the previous label too"
-    )
-    add_filters(group)
+    add_family_options(group, to_train=False)
 
 
 def add_filters(parser: _ActionsContainer) -> None:
@@ -124,7 +87,7 @@ def add_filters(parser: _ActionsContainer) -> None:
     parser.add_argument("--hyp-filter", metavar="PROGRAM", help="such as local/wer_hyp_filter")
 
 
-def _add_family_options(group: _ActionsContainer, to_train: bool) -> None:
+def add_family_options(group: _ActionsContainer, to_train: bool) -> None:
     for option in all_options(to_train):
         flag, text = flag_of(option.name), option.help.replace("%", "%%")
         if option.metavar is None:
@@ -188,20 +151,6 @@ def predictor_of(arguments: Namespace) -> Predictor:
     )
 
 
-def train_options_of(arguments: Namespace) -> TrainOptions:
-    return TrainOptions(
-        family_options(arguments, to_train=True),
-        ref=arguments.ref,
-        correct=arguments.correct,
-        min_count=arguments.min_count,
-        labelling=arguments.labelling,
-        unit=arguments.unit,
-        label_pairs=arguments.label_pairs,
-        ref_filter=arguments.ref_filter,
-        hyp_filter=arguments.hyp_filter,
-    )
-
-
 def reading_of(arguments: Namespace) -> Reading:
     return Reading(
         lmwt=arguments.lmwt,
@@ -218,12 +167,3 @@ def reading_of(arguments: Namespace) -> Reading:
 def corpus_of(arguments: Namespace) -> Corpus:
     corpus = Corpus(arguments.inputs, arguments.lang, arguments.data, reading_of(arguments))
     return corpus.judging(getattr(arguments, "transcript", None))
-
-
-def corpora_of(arguments: Namespace) -> list[Corpus]:
-    own = [corpus_of(arguments)] if arguments.inputs or not arguments.corpus else []
-    reading = reading_of(arguments)
-    return own + [
-        Corpus(name, lang, data, reading).judging(arguments.transcript)
-        for name, lang, data in arguments.corpus
-    ]

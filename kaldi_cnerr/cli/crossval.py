@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from kaldi_cnerr.cli import arguments as common
+from kaldi_cnerr.cli import training_arguments as training
 from kaldi_cnerr.tasks.crossval import cross_validate
 from kaldi_cnerr.writers.scores import presets_as_table
 from kaldi_cnerr.writers.table import format_json
@@ -16,12 +17,12 @@ EXAMPLE = (
 
 def configure(parser: ArgumentParser) -> None:
     common.add_inputs(parser, pooled=True)
-    common.add_training(parser)
+    training.add_training(parser)
     parser.add_argument(
         "--preset",
         action="append",
         metavar="NAME",
-        help=f"{common.PRESETS}; may be repeated, a list with commas, or a pattern with *",
+        help=f"{training.PRESETS}; may be repeated, a list with commas, or a pattern with *",
     )
     parser.add_argument(
         "--folds", type=int, default=10, help="fewer if there are fewer speakers (10)"
@@ -37,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     patterns = ",".join(arguments.preset or ["posterior", "default"]).split(",")
-    corpora, how = common.corpora_of(arguments), common.train_options_of(arguments)
+    corpora, how = training.corpora_of(arguments), training.train_options_of(arguments)
     found = cross_validate(
         corpora, patterns, how, arguments.folds, arguments.threshold, arguments.accept_error
     )

@@ -28,8 +28,8 @@ def is_scaled_already(lattices: Lattices) -> bool:
     arcs = np.diff(lattices.offsets)[has_rivals]
     if len(arcs) < _ENOUGH_LATTICES and arcs.sum() < _ENOUGH_ARCS:
         return False
-    ratio = np.median(acoustic[has_rivals] / graph[has_rivals])
-    return bool(ratio < _LEAST_USUAL_RATIO) or _is_normalised(lattices)
+    is_low = acoustic[has_rivals] < _LEAST_USUAL_RATIO * graph[has_rivals]
+    return bool(is_low.mean() > 0.5) or _is_normalised(lattices)
 
 
 def _is_normalised(lattices: Lattices) -> bool:
