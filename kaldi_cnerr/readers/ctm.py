@@ -1,15 +1,23 @@
 """CTM files: file, channel, start, duration, word, and perhaps a confidence."""
 
 import math
-from contextlib import suppress
+import re
+from array import array
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Floats, coded, ints
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, floats, ints
 from kaldi_cnerr.core.ctm import ALTERNATIVE_MARKS, Ctm
+from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.text import decode
 from kaldi_cnerr.kaldi.tables import Row, read_text
+
+_BYTES_AT_ONCE = 1 << 18
+"""Split into fields, text takes ten times its size."""
+_LINE_END = re.compile(rb"\r\n?|\n")
+_MARKS = frozenset(mark.encode() for mark in ALTERNATIVE_MARKS)
 
 
 def read_ctm(path: str | Path) -> Ctm:
@@ -18,45 +26,108 @@ def read_ctm(path: str | Path) -> Ctm:
 
 def parse_ctm(data: bytes, path: str | Path) -> Ctm:
     """Columns after the sixth, such as NIST's type and speaker, are passed over."""
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    fields = np.array(data.split(), object)
-    first, count, line = _rows(data)
-    if (count < 5).any():
-        row = np.argmax(count < 5)
-        short = Row(path, line[row], list(fields[first[row] : first[row] + count[row]]))
-        short.expect("file channel start duration word [confidence]", 5, 6)
-    spellings, word = coded(fields[first + 4].tolist())
-    vocabulary = list(map(decode, spellings))
-    is_word = np.array([text.lower() not in ALTERNATIVE_MARKS for text in vocabulary], bool)[word]
-
-    def numbers(column: int, meaning: str, is_given: Column) -> Floats:
-        values, rows = np.full(len(first), math.nan), np.flatnonzero(is_given)
-        texts = fields[first[rows] + column]
-        is_confidence = column == 5
-        with suppress(ValueError):
-            values[rows] = texts.astype(float)
-            if is_confidence or np.isfinite(values[rows]).all():
-                return values
-        # One at a time, to pass over NA and to name the line of a fault.
-        for row, text in zip(rows, texts, strict=True):
-            if not (is_confidence and text.upper() == b"NA"):
-                values[row] = Row(path, line[row], [decode(text)]).number(0, meaning)
-        return values
-
-    tracks, track = coded(zip(fields[first].tolist(), fields[first + 1].tolist(), strict=True))
-    start, duration = numbers(2, "start", is_word), numbers(3, "duration", is_word)
-    confidence = numbers(5, "confidence", is_word & (count > 5))
+    tracks: dict[tuple[bytes, bytes], int] = {}
+    spellings: dict[bytes, int] = {}
+    marks: set[int] = set()
+    track, word, line = array("i"), array("i"), array("i")  # These grow in place.
+    start, duration = _Numbers(path, 2, "start"), _Numbers(path, 3, "duration")
+    confidence = _Numbers(path, 5, "confidence")
+    for piece in _pieces(data):
+        piece.check_layout(path)
+        names, words = zip(piece.column(0), piece.column(1), strict=True), piece.column(4)
+        track.fromlist([tracks.setdefault(name, len(tracks)) for name in names])
+        known = len(spellings)
+        codes = ints([spellings.setdefault(text, len(spellings)) for text in words])
+        word.frombytes(codes.tobytes())
+        line.frombytes(piece.line.tobytes())
+        new = np.flatnonzero(codes >= known).tolist()
+        marks.update(codes[row] for row in new if words[row].lower() in _MARKS)
+        is_word = ~np.isin(codes, list(marks))
+        start.add(piece, is_word)
+        duration.add(piece, is_word)
+        confidence.add(piece, is_word & (piece.count > 5))
     return Ctm(
         path,
         [(decode(file), decode(channel)) for file, channel in tracks],
-        vocabulary,
-        track,
-        start,
-        duration,
-        word,
-        np.where(confidence == -1, math.nan, confidence),
+        list(map(decode, spellings)),
+        ints(track),
+        start.finish(),
+        duration.finish(),
+        ints(word),
+        confidence.finish(),
         ints(line),
     )
+
+
+class _Piece:
+    """Some whole lines, split into fields."""
+
+    def __init__(self, text: bytes, lines_before: int) -> None:
+        self.fields = np.array(text.split(), object)
+        self.first, self.count, line = _rows(text)
+        self.line: Ints = ints(line + lines_before)
+
+    def check_layout(self, path: str | Path) -> None:
+        if (self.count < 5).any():
+            row = np.argmax(self.count < 5)
+            fields = self.fields[self.first[row] : self.first[row] + self.count[row]]
+            short = Row(path, self.line[row], list(fields))
+            short.expect("file channel start duration word [confidence]", 5, 6)
+
+    def column(self, index: int) -> list[bytes]:
+        return self.fields[self.first + index].tolist()
+
+
+def _pieces(data: bytes) -> Iterator[_Piece]:
+    start = lines = 0
+    while start < len(data):
+        line_end = _LINE_END.search(data, start + _BYTES_AT_ONCE)
+        end = line_end.end() if line_end else len(data)
+        text = data[start:end].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield _Piece(text, lines)
+        start, lines = end, lines + text.count(b"\n")
+
+
+class _Numbers:
+    """A column of numbers. Its fault waits for the end, so as not to depend on the pieces."""
+
+    def __init__(self, path: str | Path, column: int, meaning: str) -> None:
+        self._path, self._column, self._meaning = path, column, meaning
+        self._is_confidence = meaning == "confidence"
+        self._values = array("d")
+        self._are_floats = True
+        self._fault: InputError | None = None
+
+    def add(self, piece: _Piece, is_given: Flags) -> None:
+        self._values.frombytes(self._read(piece, is_given).tobytes())
+
+    def _read(self, piece: _Piece, is_given: Flags) -> Floats:
+        values, rows = np.full(len(is_given), math.nan), np.flatnonzero(is_given)
+        texts = piece.fields[piece.first[rows] + self._column]
+        try:
+            values[rows] = texts.astype(float)
+        except ValueError:
+            self._are_floats = False
+        if self._fault or np.isfinite(values[rows]).all():
+            return values
+        # One at a time, to pass over NA and to name the line of a fault.
+        try:
+            for row, text in zip(rows, texts, strict=True):
+                if not (self._is_confidence and text.upper() == b"NA"):
+                    field = Row(self._path, piece.line[row], [decode(text)])
+                    values[row] = field.number(0, self._meaning)
+        except InputError as fault:
+            self._fault = fault
+        return values
+
+    def finish(self) -> Floats:
+        """A confidence may be `nan` or `inf` if none is NA. One of -1 is no confidence."""
+        if self._fault and not (self._is_confidence and self._are_floats):
+            raise self._fault
+        values = floats(self._values)
+        if self._is_confidence:
+            values[values == -1] = math.nan
+        return values
 
 
 def _rows(data: bytes) -> tuple[Column, Column, Column]:

@@ -22,7 +22,11 @@ _WORDS_AT_ONCE = 20_000
 
 
 def read_one_best(data: bytes, file: str, context: ReaderContext) -> Iterator[ReadyNetworks]:
-    ctm = spelled_out(parse_ctm(data, file), context.lang)
+    """Not itself a generator, which would hold on to the file's text to the end."""
+    return _batches(spelled_out(parse_ctm(data, file), context.lang), file, context)
+
+
+def _batches(ctm: Ctm, file: str, context: ReaderContext) -> Iterator[ReadyNetworks]:
     if (is_mark := np.isnan(ctm.start)).any():
         raise ctm.error(
             int(is_mark.argmax()), "has alternatives", "Give a CTM with one word at a time"
