@@ -30,6 +30,7 @@ from kaldi_cnerr.scoring.characters import (
 )
 from kaldi_cnerr.scoring.labels import TOO_LONG
 from kaldi_cnerr.scoring.metrics import wer
+from kaldi_cnerr.scoring.outcome_counts import count_outcomes, have_markup
 from kaldi_cnerr.scoring.references import References, StmReferences, TextReferences
 from kaldi_cnerr.scoring.segment_assignment import SegmentAssignment, assign_to_stm, assign_to_text
 from kaldi_cnerr.scoring.sentences import (
@@ -135,6 +136,17 @@ def _cut_hypotheses(
     return vocabulary, replace(assignment, token=tokens, row=row, segment=segment)
 
 
+def _hypotheses(
+    assignment: SegmentAssignment, references: References, is_scored: Flags
+) -> Sentences:
+    """Those of the scored segments. Their words are numbered after the references'."""
+    token = assignment.token[is_scored[assignment.segment]]
+    return Sentences(
+        ints(np.where(token < 0, token, token + len(references.vocabulary))),
+        offsets_of(np.bincount(assignment.segment, minlength=len(is_scored))[is_scored]),
+    )
+
+
 def _align(
     ctm: Ctm,
     assignment: SegmentAssignment,
@@ -144,11 +156,8 @@ def _align(
     is_scored: Flags,
 ) -> ScoredAlignment:
     scored, kept = np.flatnonzero(is_scored), is_scored[assignment.segment]
-    reference, token = references.sentences.select(scored), assignment.token[kept]
-    hypothesis = Sentences(
-        ints(np.where(token < 0, token, token + len(references.vocabulary))),
-        offsets_of(np.bincount(assignment.segment, minlength=len(speakers))[scored]),
-    )
+    reference = references.sentences.select(scored)
+    hypothesis = _hypotheses(assignment, references, is_scored)
     partner, is_match, is_deleted = align(reference, hypothesis, rules)
 
     names = [speakers[segment] for segment in scored.tolist()]
@@ -182,6 +191,9 @@ def _align(
         stays[positions[is_flagged & shifted(is_flagged, offsets, -1)]] = False
         segment, row = assignment.segment[stays], assignment.row[stays]
         shorter = replace(assignment, token=tokens[stays], segment=segment, row=row)
+        written = _hypotheses(shorter, references, is_scored)
+        if not (have_markup(reference, rules) or have_markup(written, rules)):
+            return wer(count_outcomes(reference, written, rules))
         unrated = replace(ctm, confidence=np.zeros(len(ctm.confidence)))
         collapsed = _align(unrated, shorter, references, rules, speakers, is_scored)
         return wer(collapsed.counts.sum(axis=0))
