@@ -7,6 +7,7 @@ import numpy as np
 from kaldi_cnerr.core.columns import Floats
 from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.core.text import decode
+from kaldi_cnerr.readers.htk_text import FieldIndex
 
 _LONG_NAMES = {
     "U": "UTTERANCE",
@@ -43,7 +44,9 @@ def word_of(value: bytes) -> str:
 
 
 def _plain(text: bytes) -> bytes:
-    """With no comments, and with a space between fields and nowhere else."""
+    """With no comments, and with spaces or tabs between fields and nowhere else."""
+    if not any(mark in text for mark in b"\"'\\#"):
+        return text
     text = text.replace(b"\t", b" ")
     text = _QUOTED_VALUE.sub(lambda found: re.sub(rb"\\? ", rb"\\040", found[0]), text)
     return re.sub(rb" #.*", b"", _ESCAPED_SPACE.sub(rb"\\040", text))
@@ -53,38 +56,31 @@ class Section:
     """Lines of one kind, such as a lattice's links, read a field at a time."""
 
     def __init__(self, lines: list[bytes]) -> None:
-        self._count, self._text = len(lines), b" " + _plain(b"\n ".join(lines))
+        """An item may hold several lines."""
+        self._fields = FieldIndex(_plain(b"\n".join(lines)))
 
     def __len__(self) -> int:
-        return self._count
+        return int(self._fields.line_count)
 
     def has(self, name: str) -> bool:
-        return bool(self._spellings(name))
+        return any(map(self._fields.has, _prefixes(name)))
 
-    def has_text(self, text: bytes) -> bool:
-        return text in self._text
+    def has_field(self, field: bytes) -> bool:
+        return self._fields.has(field)
 
     def values(self, name: str) -> list[bytes]:
         """Empty on a line that lacks the field."""
-        if not (spellings := self._spellings(name)):
-            return [b""] * len(self)
-        pattern = re.compile(b"(?:" + b"|".join(spellings) + rb")(\S+)")
-        if len(found := pattern.findall(self._text)) == len(self):
-            return found
-        return [m[1] if (m := pattern.search(line)) else b"" for line in self._text.split(b"\n")]
+        return self._fields.values(self._fields.find(_prefixes(name)))
 
     def numbers(self, name: str, default: Floats | float | None = None) -> Floats:
         """Without a default, every line must have the field."""
-        if default is not None and not self.has(name):
-            return np.full(len(self), default)
-        values = self.values(name)
-        if all(values):
-            return np.fromiter(map(float, values), float, len(values))
+        starts = self._fields.find(_prefixes(name))
+        if (starts >= 0).all():
+            return self._fields.numbers(starts)
         if default is None:
             raise FormatError(f"some lines lack {name}=")
-        given = [float(value or 0) for value in values]
-        return np.where(list(map(bool, values)), given, default)
+        return np.where(starts >= 0, self._fields.numbers(starts), default)
 
-    def _spellings(self, name: str) -> list[bytes]:
-        names = {f" {each}=".encode() for each in (name, _LONG_NAMES.get(name, name))}
-        return [each for each in names if each in self._text]
+
+def _prefixes(name: str) -> list[bytes]:
+    return [f"{each}=".encode() for each in (name, _LONG_NAMES.get(name)) if each]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Floats, coded, find_sorted, ints, offsets_of
+from kaldi_cnerr.core.columns import Column, Floats, Ints, coded, find_sorted, ints, offsets_of
 from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.core.text import decode
 from kaldi_cnerr.kaldi.lang_dir import Lang
@@ -14,11 +14,12 @@ from kaldi_cnerr.lattice.arrays import FINAL, Lattices
 from kaldi_cnerr.readers.content import RawLattices, utterance_id
 from kaldi_cnerr.readers.htk_fields import Section, fields_of, word_of
 from kaldi_cnerr.readers.htk_scores import Scores
+from kaldi_cnerr.readers.htk_text import end_of_lines
 from kaldi_cnerr.readers.spelling import number_words
 
 VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _SPHINX4_HEADER = {"base": b"1.0001", "start": b"0", "end": b"1"}
-_KALDI_VARIANT = b" v=0.000000"
+_KALDI_VARIANT = b"v=0.000000"
 """Only convert_slf.pl writes a variant's number with decimals."""
 MAX_SECONDS, MAX_COST = 40_000, 1e12
 
@@ -77,7 +78,7 @@ def _split(data: bytes) -> Iterator[tuple[list[bytes], list[bytes], list[bytes],
     nodes: list[bytes] = []
     links: list[bytes] = []
     comments: list[bytes] = []
-    for line in map(bytes.strip, data.splitlines()):
+    for line in _lines(data):
         if line.startswith(b"J="):
             links.append(line)
         elif line.startswith(b"I="):
@@ -91,6 +92,17 @@ def _split(data: bytes) -> Iterator[tuple[list[bytes], list[bytes], list[bytes],
             head += [*comments, line]
             comments = []
     yield head, nodes, links, True
+
+
+def _lines(data: bytes) -> Iterator[bytes]:
+    """Stripped. A run of nodes or of links comes in one piece."""
+    if b"\r" in data:
+        data = b"\n".join(data.splitlines())
+    start = 0
+    while start < len(data):
+        end = end_of_lines(data, start)
+        yield data[start:end].strip()
+        start = end + 1
 
 
 def _graph(
@@ -127,11 +139,7 @@ def _graph(
         word_node, outer = source, (b"!NULL", on_node[last])
     else:
         word_node, outer = target, (on_node[first], b"!NULL")
-    words = on_node[word_node]
-    if links.has("W"):
-        on_link = np.array(links.values("W"), object)
-        words = np.where(on_link == b"", words, on_link)
-    distinct, word = coded([outer[0], *words, outer[1]])
+    distinct, word = _words(on_node, links, word_node, outer)
     costs = Scores(header, nodes, links, source, target, word_node).costs(is_pocketsphinx)
     columns = {
         "source": ints(np.r_[0, source + 1, last + 1]),
@@ -145,9 +153,26 @@ def _graph(
     if not (np.abs(columns["graph"]) + np.abs(columns["acoustic"]) < MAX_COST)[is_possible].all():
         raise FormatError("a link's score is NaN or beyond reason")
     # Neither Sphinx nor Kaldi's convert_slf.pl quotes a word, so 'n' keeps its apostrophes.
-    spell = decode if is_sphinx or links.has_text(_KALDI_VARIANT) else word_of
+    spell = decode if is_sphinx or links.has_field(_KALDI_VARIANT) else word_of
     spellings = [VARIANT.sub("", spell(word)) for word in distinct]
     return WordGraph(key, costs.scales, spellings, {k: v[is_possible] for k, v in columns.items()})
+
+
+def _words(
+    on_node: Column, links: Section, word_node: Column, outer: tuple[bytes, bytes]
+) -> tuple[list[bytes], Ints]:
+    """The arcs' distinct words, as they first appear, and each arc's index among them."""
+    on_link = links.values("W") if links.has("W") else []
+    written, codes = coded([b"", *outer, *on_node, *on_link])
+    (lacking, first, last), of_node, of_link = np.split(codes, [3, 3 + len(on_node)])
+    word = of_node[word_node]
+    if on_link:
+        word = np.where(of_link == lacking, word, of_link)
+    word = np.r_[first, word, last]
+    first_arc = np.full(len(written), len(word))
+    np.minimum.at(first_arc, word, np.arange(len(word)))
+    used = word[np.sort(first_arc[first_arc < len(word)])]
+    return [written[code] for code in used], ints(first_arc.argsort().argsort())[word]
 
 
 def _milliseconds(header: dict[str, bytes], nodes: Section) -> Floats:
@@ -163,12 +188,13 @@ def _topology(
     header: dict[str, bytes], nodes: Section, links: Section
 ) -> tuple[Column, Column, int, int]:
     """Each link's ends, then the first node and the last, as indices among the node lines."""
-    if not len(ids := nodes.numbers("I")) or len(np.unique(ids)) < len(ids):
+    ids = nodes.numbers("I")
+    known, order = np.unique(ids, return_index=True)
+    if not 0 < len(known) == len(ids):
         raise FormatError("has no nodes, or two with one number")
-    order = np.argsort(ids)
 
     def indices(numbers: Floats) -> Column:
-        found = find_sorted(ids[order], numbers)
+        found = find_sorted(known, numbers)
         if (found < 0).any():
             raise FormatError("refers to a node that it does not define")
         return order[found]
