@@ -71,6 +71,18 @@ def against_kaldi() -> Iterator[Case]:
     )
 
 
+def on_chain() -> Iterator[Case]:
+    setup = (
+        "[ -f chain.model ] || kaldi-cnerr train chain/exp/decode_libri_train --lang chain/lang"
+        " --data chain/data/libri_train --lmwt 10 -o chain.model"
+    )
+    for name, decodes in ("all chain", "*"), ("chain's `cv_test`", "cv_test"):
+        decodes = f"chain/exp/decode_{decodes}"
+        ours = f"kaldi-cnerr apply {decodes} --lang chain/lang --model chain.model -o out.ctm"
+        peer = kaldi_posteriors(decodes, "chain/lang", "chain/exp/final.mdl", 10)
+        yield Case(f"`apply`, {name}", ours, peer, setup)
+
+
 def on_field_decodes() -> Iterator[Case]:
     deep = [("usc-phones-deep", 7, "5"), ("usc-phones-deep", 7, "inf")]
     for name, lmwt, beam in [*deep, *((name, lmwt, "") for name, lmwt in FIELD.items())]:
@@ -157,8 +169,14 @@ def at_scale() -> Iterator[Case]:
     hour, parts = (apply(f"exp/gmm/{name}", "gmm") for name in ("hour", "parts"))
     yield Case("`apply`, one lattice of an hour", hour, parts, setup, "its parts")
     score = "kaldi-cnerr score hour.ctm --ref exp/gmm/hour/text"
+    setup = f"{setup}; {hour}; mv out.ctm hour.ctm"
+    yield Case("`score`, one utterance of an hour", score, setup=setup)
+    yield Case("`score --segments`, the same", f"{score} --segments", score, setup, "`score`")
+    copies = "for n in $(seq 600); do sed s/^/$n-/ pocketsphinx/libri_test.ctm; done > many.ctm"
     yield Case(
-        "`score`, one utterance of an hour", score, setup=f"{setup}; {hour}; mv out.ctm hour.ctm"
+        "`apply`, a CTM of a million words",
+        "kaldi-cnerr apply million.ctm -o out.ctm",
+        setup=f"{copies}; head -n 1000000 many.ctm > million.ctm",
     )
 
 
@@ -213,5 +231,6 @@ def listening() -> Iterator[Case]:
 
 
 def all_cases() -> Iterator[Case]:
-    for group in against_kaldi, on_field_decodes, steps, at_scale, listening, other_work:
+    groups = on_chain, against_kaldi, on_field_decodes, steps, at_scale, listening, other_work
+    for group in groups:
         yield from group()

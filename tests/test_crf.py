@@ -11,6 +11,7 @@ from kaldi_cnerr.features.templates import FeatureTemplate
 from kaldi_cnerr.model import regularisation
 from kaldi_cnerr.model.crfsuite import Trainer
 from kaldi_cnerr.model.encoding import fit_encoder
+from kaldi_cnerr.model.logistic import LogisticTrainer
 
 
 @pytest.mark.parametrize("label_count", [2, 4])
@@ -88,3 +89,26 @@ def test_the_archives_of_a_decode_share_one_lm_weight():
     archives = sorted(EXAMPLE.glob("exp/decode_train/lat.*.gz"))
     model = kaldi_cnerr.train(archives, lang=LANG, data=EXAMPLE / "data/train", preset="posterior")
     assert 5 < model.settings["lmwt"] < 25
+
+
+def test_logistic_regression_is_crfsuites_on_lone_words():
+    rng = np.random.default_rng(0)
+    real, codes = rng.normal(size=300), rng.integers(3, size=300)
+    labels = (real + np.roll(codes, 1) + rng.normal(size=300) > 1.5).astype(int)
+    labels[::7] = -1
+    table = {"real": real, "symbol": codes.astype(np.uint64)}
+    templates = [FeatureTemplate("real", (-1, 0, 1)), FeatureTemplate("symbol", (-1, 0), 2)]
+    encoder, offsets = fit_encoder(templates, table, labels > 0), ints([0, 100, 300])
+    design, folds = encoder.encode(table, 300), np.arange(300) % 3
+
+    oracle = Trainer(encoder, 2)
+    for start, stop in (0, 100), (100, 300):
+        for word in range(start, stop):
+            alone = np.where(np.arange(start, stop) == word, labels[word], -1)
+            oracle.add(design.words(start, stop), alone, folds[word])
+    ours = LogisticTrainer(encoder, design, offsets, labels, folds)
+    for c2, without in (6, 1), (1.5, 1), (1.5, -1):
+        found, expected = (
+            each.train(c2, without).probabilities(design, offsets) for each in (ours, oracle)
+        )
+        assert np.abs(found - expected).max() < 0.01

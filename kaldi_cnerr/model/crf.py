@@ -10,6 +10,9 @@ from kaldi_cnerr.model.encoding import CONTEXT, DesignMatrix, Encoder
 from kaldi_cnerr.model.forward_backward import forward_backward
 from kaldi_cnerr.model.state_scores import state_scores
 
+BIAS_VALUE = 5.0
+"""The constant attribute whose weight is the bias. It is large, so as to be barely regularised."""
+
 
 @dataclass(frozen=True)
 class Crf:

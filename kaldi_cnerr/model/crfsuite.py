@@ -9,11 +9,10 @@ import numpy as np
 import pycrfsuite
 
 from kaldi_cnerr.core.columns import Column, ints, shifted
-from kaldi_cnerr.model.crf import Crf
+from kaldi_cnerr.model.crf import BIAS_VALUE, Crf
 from kaldi_cnerr.model.encoding import CONTEXT, DesignMatrix, Encoder
 
-# CRFsuite has no bias feature. A large constant attribute is one, and is barely regularised.
-_BIAS, _BIAS_VALUE = "bias", 5.0
+_BIAS = "bias"
 _NEVER = -30.0
 """The score of a label that training never saw."""
 _WEIGHT = re.compile(r"\(([01])\) (\S+) --> (\d+): (\S+)")
@@ -32,16 +31,12 @@ _PARAMETERS = {
 class Trainer:
     """Holds utterances in numbered groups, so that it can train many times with one left out."""
 
-    def __init__(self, encoder: Encoder, label_count: int, is_chain: bool = True) -> None:
-        self._label_count, self._is_chain = label_count, is_chain
+    def __init__(self, encoder: Encoder, label_count: int) -> None:
+        self._label_count = label_count
         self._trainer = pycrfsuite.Trainer("lbfgs", _PARAMETERS, verbose=False)
         self._trainer.message = lambda _: None  # Its log parser trips on a label never predicted.
         self._seen: set[int] = set()
-        sees = [[step in feature.context for step in CONTEXT] for feature in encoder.terms]
-        scales = [1.0] * len(encoder.curves) + [choice.scale for choice in encoder.choices]
-        # By attribute and place in CONTEXT: what its value is multiplied by, and its name.
-        by_feature = np.array([*sees, [False] * len(CONTEXT)]) * np.array([*scales, 0])[:, None]
-        self._scales = by_feature[encoder.owner]
+        self._scales = encoder.attribute_scales
         self._names = np.array([b"%d" % index for index in range(self._scales.size)], object)
 
     def items(self, design: DesignMatrix, words: Column) -> list[dict[bytes, float]]:
@@ -59,7 +54,7 @@ class Trainer:
         amounts *= self._scales.ravel()[index]
         present = amounts != 0
         pairs = zip(self._names[index[present]].tolist(), amounts[present].tolist(), strict=True)
-        bias = {_BIAS.encode(): _BIAS_VALUE}
+        bias = {_BIAS.encode(): BIAS_VALUE}
         return [dict(islice(pairs, count)) | bias for count in present.sum(axis=1).tolist()]
 
     def add(self, design: DesignMatrix, labels: Column, group: int = 0) -> None:
@@ -68,9 +63,7 @@ class Trainer:
             return
         items, names = self.items(design, words), list(map(str, labels[words].tolist()))
         self._seen.update(labels.tolist())
-        length = len(items) if self._is_chain else 1
-        for at in range(0, len(items), length):
-            self._trainer.append(items[at : at + length], names[at : at + length], group)
+        self._trainer.append(items, names, group)
 
     def train(self, c2: float, without: int = -1) -> Crf:
         with tempfile.TemporaryDirectory() as scratch:
@@ -90,7 +83,7 @@ class Trainer:
         transitions = np.zeros((count, count))
         for kind, source, label, weight in learnt:
             if source == _BIAS:
-                bias[int(label)] = float(weight) * _BIAS_VALUE
+                bias[int(label)] = float(weight) * BIAS_VALUE
             elif kind == "1":
                 transitions[int(source), int(label)] = float(weight)
             else:

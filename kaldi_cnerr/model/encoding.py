@@ -100,6 +100,14 @@ class Encoder:
         return np.insert(owners, self.real_width + UNSEEN, -1)
 
     @cached_property
+    def attribute_scales(self) -> Floats:
+        """By attribute and place in `CONTEXT`: what training multiplies it by, or 0 if unseen."""
+        sees = [[step in term.context for step in CONTEXT] for term in self.terms]
+        scales = [1.0] * len(self.curves) + [choice.scale for choice in self.choices]
+        by_term = np.array([*sees, [False] * len(CONTEXT)]) * np.array([*scales, 0])[:, None]
+        return by_term[self.owner]
+
+    @cached_property
     def _curve_columns(self) -> tuple[Floats, Floats, Ints]:
         """As `hinged` takes them."""
         ranges = floats([(curve.low, curve.high, curve.scale) for curve in self.curves])

@@ -15,6 +15,7 @@ from kaldi_cnerr.model.crfsuite import Trainer
 from kaldi_cnerr.model.encoding import DesignMatrix, Encoder
 from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.model.folds import consecutive_folds
+from kaldi_cnerr.model.logistic import LogisticTrainer
 from kaldi_cnerr.scoring.metrics import Tally
 
 SHARD_WORDS = 120_000
@@ -34,6 +35,8 @@ class HeadOptions:
     """Labels carry the label before, so that a feature's weight can depend on both."""
     c2: float | None = None
     shards: int = 1
+    is_measured: bool = True
+    """Whether the fit's held-out probabilities are wanted. Each fold of them costs a fit."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ def _fit_shard(
     truth = targets[held_out] > 0
 
     @cache
-    def trial(c2: float) -> Floats:
+    def trial(trainer: Trainer | LogisticTrainer, c2: float) -> Floats:
         probability = np.zeros(len(examples))
         for fold in np.flatnonzero(is_used).tolist():
             scored = trainer.train(c2, without=fold).probabilities(design, offsets)
@@ -94,12 +97,19 @@ def _fit_shard(
             advance(1)
         return probability[held_out]
 
-    def loss(c2: float) -> float:
-        return Tally.of(1 - trial(c2), truth).cross_entropy()
-
-    c2 = task.c2 or best_c2(loss)
+    c2 = task.c2
+    if not c2:
+        # Transitions hardly move the best penalty, and fits without them are far quicker.
+        quick = trainer
+        if task.is_chain and not task.label_pairs:
+            quick = _trainer(encoder, examples, design, replace(task, is_chain=False), folds)
+        c2 = best_c2(lambda c2: Tally.of(1 - trial(quick, c2), truth).cross_entropy())
+    if task.is_measured:
+        measured = held_out, trial(trainer, c2), truth
+    else:
+        measured = held_out[:0], np.zeros(0), truth[:0]
     # Shards share the penalty, so that their mean is near the CRF that all the data would give.
-    return Fit(trainer.train(c2 / task.shards), c2, held_out, trial(c2), truth)
+    return Fit(trainer.train(c2 / task.shards), c2, *measured)
 
 
 def held_out_probabilities(
@@ -118,12 +128,15 @@ def held_out_probabilities(
 
 def _trainer(
     encoder: Encoder, examples: Examples, design: DesignMatrix, task: HeadOptions, folds: Column
-) -> Trainer:
+) -> Trainer | LogisticTrainer:
     labels = examples.targets[task.head]
+    if not task.is_chain:
+        word_folds = folds.repeat(np.diff(examples.offsets))
+        return LogisticTrainer(encoder, design, examples.offsets, labels, word_folds)
     if task.label_pairs:
         follows_positive = shifted(labels > 0, examples.offsets, -1)
         labels = labels + 2 * ((labels >= 0) & follows_positive)
-    trainer = Trainer(encoder, 4 if task.label_pairs else 2, task.is_chain)
+    trainer = Trainer(encoder, 4 if task.label_pairs else 2)
     for (start, stop), fold in zip(pairwise(examples.offsets), folds.tolist(), strict=True):
         trainer.add(design.words(start, stop), labels[start:stop], fold)
     return trainer

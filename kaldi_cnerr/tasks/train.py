@@ -130,7 +130,8 @@ def fit_error_head(
     examples: Examples, preset: Preset, label_pairs: bool, source: str
 ) -> tuple[Encoder, Fit]:
     own, start = _prepare(examples, preset, source)
-    fit = _fit_head(own, start, examples, error_task(preset, label_pairs))
+    task = replace(error_task(preset, label_pairs), is_measured=False)
+    fit = _fit_head(own, start, examples, task)
     return start.encoder if start else own, fit
 
 
