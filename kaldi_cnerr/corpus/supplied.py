@@ -31,15 +31,8 @@ from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Vocabulary
 from kaldi_cnerr.core.subsets import take_pronunciations
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.consensus import Consensus, fixed_consensus
-from kaldi_cnerr.lattice.networks import (
-    RESCALINGS,
-    ROUGH_BAND,
-    WordLattices,
-    arc_splits,
-    build_networks,
-    entry_means,
-    reweighed,
-)
+from kaldi_cnerr.lattice.entry_values import entry_means, reweighed
+from kaldi_cnerr.lattice.networks import RESCALINGS, ROUGH_BAND, WordLattices, build_networks
 from kaldi_cnerr.scoring.labels import TOO_LONG
 from kaldi_cnerr.scoring.slot_alignment import PricedSlots, align_with_slots
 
@@ -169,22 +162,20 @@ def _from_networks(decode: ConfusionNetworks, aligner: _Aligner) -> ConfusionNet
     # A one-best word in doubt is more likely wrong than absent, so it keeps its place.
     shares = mass if decode.has_rivals else floats(is_chosen)
     consensus = aligner.align(lattices, shares, is_chosen)
-    split = arc_splits(consensus, shares)
+    rescaled = {name: values for name, values in decode.evidence.items() if name in RESCALINGS}
+    averaged = {name: values for name, values in decode.evidence.items() if name not in RESCALINGS}
+    posterior, *posteriors = reweighed(consensus, np.column_stack([shares, mass, *rescaled.values()]))
+    start, end, *means = entry_means(consensus, [decode.start, decode.end, *averaged.values()])
     return replace(
         decode,
         slot_offsets=consensus.slot_offsets,
         entry_offsets=consensus.entry_offsets,
         chosen=consensus.chosen,
         word=consensus.word,
-        posterior=reweighed(consensus, split, mass).clip(0, 1),
-        start=entry_means(consensus, floats(decode.start)),
-        end=entry_means(consensus, floats(decode.end)),
-        evidence={
-            name: reweighed(consensus, split, floats(values))
-            if name in RESCALINGS
-            else entry_means(consensus, floats(values))
-            for name, values in decode.evidence.items()
-        },
+        posterior=posterior.clip(0, 1),
+        start=start,
+        end=end,
+        evidence=dict(zip([*averaged, *rescaled], [*means, *posteriors], strict=True)),
         # Entry 0 is a null arc, and so has no phones.
         pronunciations=take_pronunciations(
             decode.pronunciations if len(slot) else None, consensus.main_arc.clip(0)

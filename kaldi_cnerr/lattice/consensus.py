@@ -20,26 +20,25 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.vector import vector
 
-from kaldi_cnerr.core.columns import Flags, Floats, Ints, ints
+from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, ints
 from kaldi_cnerr.lattice.arrays import Lattices
-from kaldi_cnerr.lattice.memory import columns_at
+from kaldi_cnerr.lattice.memory import structs_at
 
 IntView: Any = cython.typedef(cython.int[::1])
 FloatView: Any = cython.typedef(cython.double[::1])
 FlagView: Any = cython.typedef(cython.uchar[::1])
 
-NONE = cython.declare(cython.int, -1)
+NONE = cython.declare(cython.const[cython.int], -1)
 # A hair dearer than filling a null slot, so that an inserted word goes to one if it can be.
-INSERTION = cython.declare(cython.double, 1 + 1e-5)
+INSERTION = cython.declare(cython.const[cython.double], 1 + 1e-5)
 # Closer than this is a tie, which a fixed rule breaks rather than rounding noise.
-TIE = cython.declare(cython.double, 1e-9)
-MAX_ROUNDS = cython.declare(cython.int, 100)
+TIE = cython.declare(cython.const[cython.double], 1e-9)
+MAX_ROUNDS = cython.declare(cython.const[cython.int], 100)
 
 Slot: Any = cython.struct(word=cython.int, arc=cython.int, last_occupancy=cython.int)
 # `owner` chains the occupancies of a slot, and becomes their entry when they are tallied.
 Occupancy: Any = cython.struct(arc=cython.int, owner=cython.int, mass=cython.double)
 Entry: Any = cython.struct(word=cython.int, arc=cython.int, mass=cython.double, peak=cython.double)
-INDEX = np.dtype([("entry", np.int32)])
 OCCUPANCY = np.dtype([("arc", np.int32), ("entry", np.int32), ("mass", np.float64)])
 ENTRY = np.dtype([("word", np.int32), ("arc", np.int32), ("mass", float), ("peak", float)])
 
@@ -55,9 +54,8 @@ class Consensus:
     posterior: Floats
     main_arc: Ints
     """Per entry: the arc that gave it most. -1 for the null arc."""
-    occupancy_arc: Ints
-    occupancy_entry: Ints
-    occupancy_mass: Floats
+    occupancies: Column
+    """Of dtype `OCCUPANCY`: the mass that an arc gave an entry."""
 
 
 def find_consensus(
@@ -106,19 +104,6 @@ def fixed_consensus(
             decoder.tally()
             slot_offsets[index + 1] = decoder.chosen.size()
     return _collect(decoder, np.asarray(slot_offsets))
-
-
-def occupancy_sums(consensus: Consensus, weights: Floats, arc_values: Floats) -> Floats:
-    """Per entry: the sum over its occupancies of each one's weight times its arc's value."""
-    arc: IntView = consensus.occupancy_arc
-    entry: IntView = consensus.occupancy_entry
-    weight: FloatView = weights
-    value: FloatView = arc_values
-    total: FloatView = np.zeros(len(consensus.word))
-    with cython.nogil:
-        for occupancy in range(arc.shape[0]):
-            total[entry[occupancy]] += weight[occupancy] * value[arc[occupancy]]
-    return np.asarray(total)
 
 
 @cython.final
@@ -251,13 +236,6 @@ class _Decoder:
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(check=False)
-    def filling(self, slot: cython.int, word: cython.int) -> cython.double:
-        """The cost of putting a word in a slot, less that of leaving the slot empty."""
-        return (slot & 1) - (self.slots[slot].word == word)
-
-    @cython.cfunc
-    @cython.nogil
     @cython.exceptval(-1)
     def forward(self) -> cython.int:
         for arc in range(self.first, self.last):
@@ -270,14 +248,22 @@ class _Decoder:
                 for prefix in range(start, start + self.width):
                     after[prefix] += share * before[min(prefix, high)]
                 continue
-            best: cython.double = INFINITY
+            # Bands start at a word's slot, and the slots are taken in pairs: a word's, then a null.
+            # Distances never rise along a row, so no earlier slot is better unless it matches.
+            matched: cython.double = INFINITY
             shorter: cython.double = INFINITY
-            for prefix in range(low, start + self.width):
-                same = before[min(prefix, high)]
-                best = min(best, min(shorter + self.filling(prefix, word), same + INSERTION))
-                shorter = same
-                if prefix >= start:
-                    after[prefix] += share * best
+            for prefix in range(low, start, 2):
+                if self.slots[prefix].word == word:
+                    matched = shorter - 1
+                shorter = before[min(prefix + 1, high)]
+            for prefix in range(start, start + self.width, 2):
+                if self.slots[prefix].word == word:
+                    matched = shorter - 1
+                same, longer = before[min(prefix, high)], before[min(prefix + 1, high)]
+                filled: cython.double = min(matched, shorter)
+                after[prefix] += share * min(filled, same + INSERTION)
+                after[prefix + 1] += share * min(filled, min(same + 1, longer + INSERTION))
+                shorter = longer
         return 0
 
     @cython.cfunc
@@ -301,6 +287,7 @@ class _Decoder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
+    @cython.inline
     def trace(self, arc: cython.int, prefix: cython.int, mass: cython.double) -> cython.int:
         """Carry mass back along an arc by its best alignment: on a tie, the latest slot."""
         word, state = self.word[arc], self.source[arc]
@@ -313,19 +300,27 @@ class _Decoder:
             if low < prefix <= high and before[prefix - 1] <= before[prefix] + TIE:
                 origin = prefix - 1
         else:
+            # The word fills the prefix's last slot, or is inserted after it.
             best: cython.double = INFINITY
-            for end in range(prefix, low - 1, -1):
-                same = before[min(end, high)]
-                shorter = before[min(end - 1, high)] if end > low else INFINITY
-                if shorter + self.filling(end, word) < best - TIE:
-                    best, slot, origin = shorter + self.filling(end, word), end, min(end - 1, high)
-                if same + INSERTION < best - TIE:
-                    best, slot, origin = same + INSERTION, 0, min(end, high)
+            if prefix > low:
+                slot, origin = prefix, min(prefix - 1, high)
+                best = before[origin] + ((prefix & 1) - (self.slots[prefix].word == word))
+            if before[min(prefix, high)] + INSERTION < best - TIE:
+                best, slot, origin = before[min(prefix, high)] + INSERTION, 0, min(prefix, high)
+            # Or it fills an earlier word's slot. Distances only rise from here back.
+            for earlier in range((prefix - 1) & ~1, low, -2):
+                shorter = before[min(earlier - 1, high)]
                 if shorter - 1 >= best - TIE:
                     break
+                filled: cython.double = shorter - (self.slots[earlier].word == word)
+                if filled < best - TIE:
+                    best, slot, origin = filled, earlier, min(earlier - 1, high)
         self.row(self.mass.data(), state)[origin] += mass
         if slot:
-            self.occupancies.push_back(Occupancy(arc, self.slots[slot].last_occupancy, mass))
+            self.occupancies.emplace_back()
+            occupancy = cython.address(self.occupancies.back())
+            occupancy.arc, occupancy.owner = arc, self.slots[slot].last_occupancy
+            occupancy.mass = mass
             self.slots[slot].last_occupancy = self.occupancies.size() - 1
         return 0
 
@@ -339,17 +334,17 @@ class _Decoder:
         for position in range(1, self.slots.size()):
             slot = self.slots[position]
             null: cython.int = self.entries.size()
-            self.entries.push_back(Entry(0, NONE, 1, 0))
+            self.add_entry(0, NONE, 1)
             if slot.word:
                 self.entry_of_word[slot.word] = null + 1
-                self.entries.push_back(Entry(slot.word, slot.arc, 0, 0))
+                self.add_entry(slot.word, slot.arc, 0)
             index = slot.last_occupancy
             while index != NONE:
                 occupancy = cython.address(self.occupancies[index])
                 word, index = self.word[occupancy.arc], occupancy.owner
                 if self.entry_of_word[word] == 0:
                     self.entry_of_word[word] = self.entries.size()
-                    self.entries.push_back(Entry(word, occupancy.arc, 0, 0))
+                    self.add_entry(word, occupancy.arc, 0)
                 occupancy.owner = self.entry_of_word[word]
                 entry = cython.address(self.entries[occupancy.owner])
                 entry.mass += occupancy.mass
@@ -367,26 +362,31 @@ class _Decoder:
                 self.hypothesis.push_back(self.entries[winner].arc)
         return has_changed
 
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    @cython.inline
+    def add_entry(self, word: cython.int, arc: cython.int, mass: cython.double) -> cython.int:
+        self.entries.emplace_back()
+        entry = cython.address(self.entries.back())
+        entry.word, entry.arc, entry.mass = word, arc, mass
+        return 0
+
 
 def _collect(decoder: _Decoder, slot_offsets: Ints) -> Consensus:
-    entries = columns_at(
-        cython.cast(cython.size_t, decoder.entries.data()), decoder.entries.size(), ENTRY
-    )
-    occupancies = columns_at(
-        cython.cast(cython.size_t, decoder.occupancies.data()),
-        decoder.occupancies.size(),
-        OCCUPANCY,
-    )
+    address = cython.cast(cython.size_t, decoder.entries.data())
+    entries = structs_at(address, decoder.entries.size(), ENTRY, decoder)
+    address = cython.cast(cython.size_t, decoder.occupancies.data())
+    occupancies = structs_at(address, decoder.occupancies.size(), OCCUPANCY, decoder)
+    address = cython.cast(cython.size_t, decoder.chosen.data())
+    chosen = structs_at(address, decoder.chosen.size(), np.dtype(np.int32), decoder)
+    word = entries["word"].copy()
     return Consensus(
         slot_offsets,
-        ints(np.append(np.flatnonzero(entries["word"] == 0), len(entries["word"]))),
-        columns_at(cython.cast(cython.size_t, decoder.chosen.data()), decoder.chosen.size(), INDEX)[
-            "entry"
-        ],
-        entries["word"],
+        ints(np.append(np.flatnonzero(word == 0), len(word))),
+        chosen.copy(),
+        word,
         entries["mass"].clip(0, 1),
-        entries["arc"],
-        occupancies["arc"],
-        occupancies["entry"],
-        occupancies["mass"],
+        entries["arc"].copy(),
+        occupancies,
     )

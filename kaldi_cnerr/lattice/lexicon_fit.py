@@ -11,6 +11,7 @@ from kaldi_cnerr.lattice.lexicon import Lexicon
 from kaldi_cnerr.lattice.word_alignment import WordSpans
 
 IntView: Any = cython.typedef(cython.int[::1])
+Strided: Any = cython.typedef(cython.int[:])
 FlagView: Any = cython.typedef(cython.uchar[::1])
 
 
@@ -21,9 +22,9 @@ def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon) -> tuple[Column, di
     """
     word_of: IntView = spans.lattices.word
     span_of: IntView = spans.lattices.detail
-    first_spoken: IntView = spans.first_phone
-    spoken_count: IntView = spans.phone_count
-    spoken: IntView = spans.phone
+    first_spoken: Strided = spans.first_phone
+    spoken_count: Strided = spans.phone_count
+    spoken: Strided = spans.phone
     word_offsets: IntView = lexicon.word_offsets
     first_listed: IntView = lexicon.first_phone
     listed_count: IntView = lexicon.length

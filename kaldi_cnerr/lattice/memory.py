@@ -1,23 +1,21 @@
-# cython: boundscheck=False
 """Bring what a kernel gathered in a C++ vector back to NumPy."""
 
+from types import SimpleNamespace
 from typing import Any
 
-import cython
 import numpy as np
-from cython.cimports.cpython.buffer import PyBUF_READ
-from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 
 from kaldi_cnerr.core.columns import Column
 
 
-def columns_at(address: cython.size_t, count: int, layout: Any) -> dict[str, Column]:
-    """A copy of each field of some structs, whose layout is a NumPy dtype."""
-    size: cython.Py_ssize_t = count * layout.itemsize
-    memory = (
-        PyMemoryView_FromMemory(cython.cast(cython.p_char, address), size, PyBUF_READ)
-        if size
-        else b""
-    )
-    structs = np.frombuffer(memory, layout)
-    return {name: structs[name].copy() for name in layout.names}
+def structs_at(address: int, count: int, layout: "np.dtype[Any]", owner: object) -> Column:
+    """A view, with no copy. It keeps `owner` alive, whose vector must change no more."""
+    if not count:
+        return np.empty(0, layout)
+    interface = {
+        "version": 3,
+        "data": (address, False),
+        "shape": (count * layout.itemsize,),
+        "typestr": "|u1",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner)).view(layout)

@@ -2,6 +2,7 @@
 """Find where phones begin among a lattice's transition-ids."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cython
@@ -13,13 +14,17 @@ from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.lexicon import Place
 
 IntView: Any = cython.typedef(cython.int[::1])
+IntRows: Any = cython.typedef(cython.int[:, ::1])
 FlagView: Any = cython.typedef(cython.uchar[::1])
 
 # More splices than this allows mean a wrong model.
 FRAMES_PER_SPLICE = cython.declare(cython.int, 100)
 
 # Where a path stands: in which phone, and by which HMM state it left that phone (0: not yet).
-Position: Any = cython.struct(phone=cython.int, left_by=cython.int)
+# `mismatch` is 0 unless it changed phones with no final transition.
+Position: Any = cython.struct(phone=cython.int, left_by=cython.int, mismatch=cython.int)
+Transition: Any = cython.struct(phone=cython.int, self_loop_state=cython.int, final_state=cython.int)
+Start: Any = cython.struct(phone=cython.int, frame=cython.int)
 
 
 @dataclass(frozen=True)
@@ -36,13 +41,18 @@ class TransitionModel:
     fingerprint: str
     """Of the topology and the tree's leaves, which training the weights again leaves alone."""
 
+    @cached_property
+    def rows(self) -> Ints:
+        """A `Transition` for each transition-id."""
+        return np.column_stack((self.phone, self.self_loop_state, self.final_state))
+
 
 @dataclass(frozen=True)
 class PhoneStarts:
     offsets: Ints
     """Arc to the phones that begin on it."""
-    phone: Ints
-    frame: Ints
+    rows: Ints
+    """A phone and its first frame."""
     follows_splice: Flags
     """Per arc: whether it breaks off a phone or a word, as where lattices were joined."""
     is_consistent: Flags
@@ -59,10 +69,8 @@ def find_phone_starts(
     begin: IntView = lattices.begin
     frames: IntView = lattices.frames
     detail: IntView = lattices.detail
-    ids: IntView = transition_ids
-    phone_of: IntView = model.phone
-    self_loop_state: IntView = model.self_loop_state
-    final_state: IntView = model.final_state
+    id_view: IntView = transition_ids if len(transition_ids) else np.zeros(1, np.int32)
+    rows: IntRows = model.rows
     is_open: FlagView = np.zeros(model.phone.max() + 1, np.uint8)
     goes_on: FlagView = np.zeros_like(is_open)
     if len(places):
@@ -70,45 +78,67 @@ def find_phone_starts(
         goes_on = ((places == Place.INTERNAL.value) | (places == Place.END.value)).view(np.uint8)
     follows_splice: FlagView = np.zeros(len(source), np.uint8)
     start_offsets: IntView = np.zeros(len(source) + 1, np.int32)
-    start_phone: IntView = np.empty(len(ids) + 1, np.int32)
-    start_frame: IntView = np.empty(len(ids) + 1, np.int32)
+    start_rows: IntRows = np.empty((lattices.frames.sum() + 1, 2), np.int32)
     is_consistent: FlagView = np.ones(len(lattices.keys), np.uint8)
     positions = cython.declare(vector[Position])
-    count: cython.int = 0
+    # Pointers spare the loop over frames its bounds checks.
+    ids = cython.address(id_view[0])
+    transitions = cython.cast(cython.pointer[Transition], cython.address(rows[0, 0]))
+    starts = cython.cast(cython.pointer[Start], cython.address(start_rows[0, 0]))
+    count: cython.Py_ssize_t = 0
     with cython.nogil:
         for lattice in range(offsets.shape[0] - 1):
             first, last = offsets[lattice], offsets[lattice + 1]
-            positions.assign(last - first + 1, Position(0, -1))
+            positions.assign(last - first + 1, Position(0, -1, 0))
             mismatch: cython.int = 0
             splices: cython.int = 0
             for arc in range(first, last):
-                phone, left_by = positions[source[arc]].phone, positions[source[arc]].left_by
-                first_id, first_frame = detail[arc], begin[arc]
-                if (
-                    frames[arc]
-                    and phone != phone_of[ids[first_id]]
-                    and (left_by == 0 or (is_open[phone] and not goes_on[phone_of[ids[first_id]]]))
-                ):
-                    follows_splice[arc], left_by = True, -1
+                position: Position = positions[source[arc]]
+                arc_ids = ids + detail[arc]
+                opening = transitions[arc_ids[0]].phone if frames[arc] else position.phone
+                is_word_open: cython.bint = is_open[position.phone] > goes_on[opening]
+                if ((position.left_by == 0) | is_word_open) & (opening != position.phone):
+                    follows_splice[arc], position.left_by = True, -1
                     splices += 1
-                for frame in range(frames[arc]):
-                    # Written without branches, which would be mispredicted at every phone.
-                    transition = ids[first_id + frame]
-                    is_start: cython.int = (left_by != 0) & (left_by != self_loop_state[transition])
-                    mismatch |= (phone ^ phone_of[transition]) & (is_start - 1)
-                    phone = phone_of[transition]
-                    left_by = (left_by & (is_start - 1)) | final_state[transition]
-                    start_phone[count], start_frame[count] = phone, first_frame + frame
-                    count += is_start
-                positions[target[arc]] = Position(phone, left_by)
+                at = cython.address(position)
+                count += _advance(at, arc_ids, frames[arc], begin[arc], transitions, starts + count)
+                mismatch |= position.mismatch
+                positions[target[arc]] = position
                 start_offsets[arc + 1] = count
             is_consistent[lattice] = mismatch == 0 and (
                 splices == 0 or splices < begin[last - 1] // FRAMES_PER_SPLICE
             )
     return PhoneStarts(
         np.asarray(start_offsets),
-        np.asarray(start_phone)[:count],
-        np.asarray(start_frame)[:count],
+        np.asarray(start_rows)[:count],
         np.asarray(follows_splice).view(bool),
         np.asarray(is_consistent).view(bool),
     )
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _advance(
+    position: cython.pointer[Position],
+    ids: cython.p_int,
+    frames: cython.int,
+    first_frame: cython.int,
+    transitions: cython.pointer[Transition],
+    starts: cython.pointer[Start],
+) -> cython.int:
+    """Move along an arc. Write down the phones that begin, and return how many they are."""
+    phone: cython.int = position.phone
+    left_by: cython.int = position.left_by
+    mismatch: cython.int = 0
+    start = starts
+    for frame in range(frames):
+        transition = transitions + ids[frame]
+        if (left_by != 0) & (left_by != transition.self_loop_state):
+            phone, left_by = transition.phone, 0
+            start.phone, start.frame = phone, first_frame + frame
+            start += 1
+        mismatch |= phone ^ transition.phone
+        left_by |= transition.final_state
+    position.phone, position.left_by, position.mismatch = phone, left_by, mismatch
+    return start - starts

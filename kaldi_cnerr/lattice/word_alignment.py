@@ -11,6 +11,7 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.pair import pair
 from cython.cimports.libcpp.queue import priority_queue
 from cython.cimports.libcpp.vector import vector
@@ -18,17 +19,18 @@ from cython.cimports.libcpp.vector import vector
 from kaldi_cnerr.core.columns import Flags, Ints
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
-from kaldi_cnerr.lattice.memory import columns_at
+from kaldi_cnerr.lattice.memory import structs_at
 from kaldi_cnerr.lattice.phones import PhoneStarts
 
 IntView: Any = cython.typedef(cython.int[::1])
+IntRows: Any = cython.typedef(cython.int[:, ::1])
 FloatView: Any = cython.typedef(cython.double[::1])
 FlagView: Any = cython.typedef(cython.uchar[::1])
 Bits: Any = cython.typedef(cython.ulonglong)
 BitsView: Any = cython.typedef(cython.ulonglong[::1])
 
 ALL_BEAMS = cython.declare(Bits, 2**64 - 1)
-NONE = cython.declare(cython.int, -1)
+NONE = cython.declare(cython.const[cython.int], -1)
 NONWORD = cython.declare(cython.int, Place.NONWORD)
 BEGIN = cython.declare(cython.int, Place.BEGIN)
 INTERNAL = cython.declare(cython.int, Place.INTERNAL)
@@ -36,10 +38,12 @@ END = cython.declare(cython.int, Place.END)
 SINGLETON = cython.declare(cython.int, Place.SINGLETON)
 MIXER = cython.declare(Bits, 0x9E3779B97F4A7C15)
 # Real lattices take under a tenth of this. It stops labels that never meet their phones.
-WORK_PER_ARC = cython.declare(cython.longlong, 3000)
-MAX_WORK = cython.declare(cython.longlong, 200_000_000)
+WORK_PER_ARC = cython.declare(cython.const[cython.longlong], 3000)
+MAX_WORK = cython.declare(cython.const[cython.longlong], 200_000_000)
 
 Phone: Any = cython.struct(phone=cython.int, frame=cython.int)
+PhonePointer: Any = cython.typedef(cython.pointer[Phone])
+CHUNK = cython.declare(cython.const[cython.int], 8)
 # A place in the old lattice, with the backlog and the costs gathered since the last cut.
 Walk: Any = cython.struct(
     state=cython.int,
@@ -51,10 +55,19 @@ Walk: Any = cython.struct(
     acoustic=cython.double,
     beams=Bits,
 )
-Node: Any = cython.struct(walk=Walk, backlog=Bits, sibling=cython.int, last_arrival=cython.int)
-OldState: Any = cython.struct(
-    frame=cython.int, is_end=cython.bint, first_departure=cython.int, last_node=cython.int
+WalkPointer: Any = cython.typedef(cython.pointer[Walk])
+# A state of the new lattice. Nodes are found by a hash table, whose buckets `sibling` chains.
+Node: Any = cython.struct(
+    code=Bits,
+    sibling=cython.int,
+    last_arrival=cython.int,
+    state=cython.int,
+    first_phone=cython.int,
+    phones=cython.int,
+    first_word=cython.int,
+    words=cython.int,
 )
+OldState: Any = cython.struct(frame=cython.int, is_end=cython.bint, first_departure=cython.int)
 Span: Any = cython.struct(
     source=cython.int,
     target=cython.int,
@@ -103,20 +116,20 @@ def cut_into_words(
                 cutter.copy(offsets[index], offsets[index + 1], new_offsets[index])
             new_offsets[index + 1] = cutter.spans.size()
 
-    spans = columns_at(cython.cast(cython.size_t, cutter.spans.data()), cutter.spans.size(), SPAN)
-    pool = columns_at(cython.cast(cython.size_t, cutter.pool.data()), cutter.pool.size(), PHONE)
-    first_phone, phone_count, beams = map(spans.pop, ("first_phone", "phones", "beams"))
+    address = cython.cast(cython.size_t, cutter.spans.data())
+    spans = structs_at(address, cutter.spans.size(), SPAN, cutter)
+    pool = structs_at(cython.cast(cython.size_t, cutter.pool.data()), cutter.pooled, PHONE, cutter)
     aligned = replace(
         lattices,
         offsets=np.asarray(new_offsets),
-        beams=None if lattices.beams is None else beams,
-        detail=np.arange(len(beams), dtype=np.int32),
-        **spans,  # type: ignore[arg-type]
+        beams=None if lattices.beams is None else spans["beams"],
+        detail=np.arange(len(spans), dtype=np.int32),
+        **{name: spans[name] for name in "source target word frames graph acoustic".split()},
     )
     return WordSpans(
         aligned,
-        first_phone,
-        phone_count,
+        spans["first_phone"],
+        spans["phones"],
         pool["phone"],
         pool["frame"],
         np.asarray(is_aligned).view(bool),
@@ -137,8 +150,7 @@ class _Cutter:
     beams: BitsView
     next_departure: IntView
     start_offsets: IntView
-    start_phone: IntView
-    start_frame: IntView
+    starts: IntRows
     follows_splice: FlagView
     places: IntView
     word_offsets: IntView
@@ -147,13 +159,16 @@ class _Cutter:
     lexicon_phones: IntView
     is_silence: FlagView
     begins_word: FlagView
+    edge_mask: BitsView
     acoustic_scale: cython.double
 
     spans: vector[Span]
     pool: vector[Phone]
+    pooled: cython.int
     labels: vector[cython.int]
     states: vector[OldState]
     nodes: vector[Node]
+    buckets: vector[cython.int]
     walks: vector[Walk]
     frontier: priority_queue[pair[Bits, cython.int]]
     node: cython.int
@@ -171,16 +186,18 @@ class _Cutter:
         self.beams = np.zeros(0, np.uint64) if lattices.beams is None else lattices.beams
         self.next_departure = np.empty_like(lattices.source)
         self.start_offsets = starts.offsets
-        self.start_phone, self.start_frame = starts.phone, starts.frame
+        self.starts = np.concatenate((starts.rows, np.zeros((CHUNK, 2), np.int32)))
         self.follows_splice = starts.follows_splice.view(np.uint8)
         self.places, self.word_offsets = lexicon.places, lexicon.word_offsets
         self.first_phone, self.length = lexicon.first_phone, lexicon.length
         self.lexicon_phones = lexicon.phones
         self.is_silence = lexicon.is_silence.view(np.uint8)
         self.begins_word = lexicon.begins_word.view(np.uint8)
+        is_edge = lexicon.begins_word | lexicon.is_silence
+        self.edge_mask = np.where(is_edge, np.uint64(ALL_BEAMS), np.uint64(2**32 - 1))
         self.acoustic_scale = acoustic_scale
         self.spans.reserve(3 * len(lattices.source))
-        self.pool.reserve(8 * len(starts.phone))
+        self.pool.resize(4 * len(starts.rows))
 
     @cython.cfunc
     @cython.nogil
@@ -203,7 +220,7 @@ class _Cutter:
     @cython.exceptval(-1)
     def align(self, first: cython.int, last: cython.int) -> cython.bint:
         self.final = self.target[last - 1]
-        self.states.assign(self.final + 1, OldState(0, False, NONE, NONE))
+        self.states.assign(self.final + 1, OldState(0, False, NONE))
         self.states[self.final].is_end = True
         for arc in range(first, last):
             self.next_departure[arc] = self.states[self.source[arc]].first_departure
@@ -216,30 +233,38 @@ class _Cutter:
         self.is_broken = self.has_forked = False
         self.labels.clear()
         self.nodes.clear()
-        pool_size = self.pool.size()
+        buckets: cython.size_t = 64
+        while buckets < 2 * cython.cast(cython.size_t, last - first):
+            buckets *= 2
+        self.buckets.assign(buckets, NONE)
+        pooled = self.pooled
 
-        self.node_for(Walk(0, 0, 0, 0, 0, 0, 0, ALL_BEAMS))
+        walk: Walk = Walk(0, 0, 0, 0, 0, 0, 0, ALL_BEAMS)
+        self.node_for(cython.address(walk))
         self.node = 0
         has_ended: cython.bint = False
         while self.node < cython.cast(cython.int, self.nodes.size()) and not self.is_broken:
-            walk = self.nodes[self.node].walk
+            node = cython.address(self.nodes[self.node])
+            walk.state, walk.first_phone, walk.phones = node.state, node.first_phone, node.phones
+            walk.first_word, walk.words = node.first_word, node.words
             if walk.state == self.final and walk.phones == 0 and walk.words == 0:
                 self.spans.push_back(Span(self.node, NONE, 0, 0, 0, 0, 0, 0, ALL_BEAMS))
                 has_ended = True
             else:
-                self.explore(walk)
+                self.explore(cython.address(walk))
             self.node += 1
         if self.is_broken:
-            self.pool.resize(pool_size)
+            self.pooled = pooled
         return has_ended and not self.is_broken
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def explore(self, start: Walk) -> cython.int:
+    def explore(self, start: WalkPointer) -> cython.int:
         """Make the current node's arcs: go on from it, in state order, until each walk is cut."""
         self.walks.clear()
-        self.visit(start)
+        if not self.ends(start):
+            self.depart(start)
         while not self.frontier.empty():
             key, walk = self.frontier.top().first, self.walks[self.frontier.top().second]
             self.frontier.pop()
@@ -250,39 +275,53 @@ class _Cutter:
                 if self.cost(twin.graph, twin.acoustic) < self.cost(walk.graph, walk.acoustic):
                     walk, twin = twin, walk
                 walk.beams |= twin.beams
-            arc = self.states[walk.state].first_departure
-            while arc != NONE and not self.is_broken:
-                self.follow(walk, arc)
-                arc = self.next_departure[arc]
+            self.depart(cython.address(walk))
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def visit(self, walk: Walk) -> cython.int:
+    def depart(self, start: WalkPointer) -> cython.int:
+        """Take each arc from here. Walks that are not cut wait in the frontier."""
+        walk = cython.declare(Walk)
+        arc = self.states[start.state].first_departure
+        while arc != NONE and not self.is_broken:
+            self.follow(start, arc, cython.address(walk))
+            if not self.ends(cython.address(walk)):
+                backlog = self.hash_backlog(cython.address(walk))
+                key: Bits = cython.cast(Bits, walk.state) << 36 | backlog >> 28
+                self.frontier.push(pair[Bits, cython.int](~key, self.walks.size()))
+                self.walks.push_back(walk)
+            arc = self.next_departure[arc]
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    @cython.inline
+    def ends(self, walk: WalkPointer) -> cython.bint:
+        """Cut the walk if it can be. Return whether it is over."""
         self.work_left -= 8 + walk.phones + walk.words
         self.is_broken |= self.work_left < 0
         at_end = self.states[walk.state].is_end
         if walk.phones == 0 and at_end and (walk.words or walk.state == self.final):
             # A decoder that stops in mid-sentence can leave one label with no frames.
             if walk.words > (not self.has_forked):
-                return self.dead_end()
-            return self.cut(walk, 0, walk.words == 1)
-        if walk.phones > 0 and (
-            self.cut_by_places(walk, at_end)
-            if self.places.shape[0]
-            else self.cut_by_lexicon(walk, at_end)
-        ):
-            return 0
-        key: Bits = cython.cast(Bits, walk.state) << 36 | self.hash_backlog(walk) >> 28
-        self.frontier.push(pair[Bits, cython.int](~key, self.walks.size()))
-        self.walks.push_back(walk)
-        return 0
+                self.dead_end()
+            else:
+                self.cut(walk, 0, walk.words == 1)
+            return True
+        if walk.phones == 0:
+            return False
+        if self.places.shape[0]:
+            return self.cut_by_places(walk, at_end)
+        return self.cut_by_lexicon(walk, at_end)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def cut_by_places(self, walk: Walk, at_end: cython.bint) -> cython.bint:
+    @cython.inline
+    def cut_by_places(self, walk: WalkPointer, at_end: cython.bint) -> cython.bint:
         """Cut if word boundaries allow it. Return whether the walk is over."""
         phones = cython.address(self.pool[walk.first_phone])
         place = self.places[phones[0].phone]
@@ -307,7 +346,7 @@ class _Cutter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def cut_by_lexicon(self, walk: Walk, at_end: cython.bint) -> cython.bint:
+    def cut_by_lexicon(self, walk: WalkPointer, at_end: cython.bint) -> cython.bint:
         """Cut in each way that the lexicon allows. Wrong ways come to a dead end later."""
         phone = self.pool[walk.first_phone].phone
         may_be_silence: cython.bint = self.is_silence[phone]
@@ -353,7 +392,7 @@ class _Cutter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def agrees(self, walk: Walk, variant: cython.int) -> cython.bint:
+    def agrees(self, walk: WalkPointer, variant: cython.int) -> cython.bint:
         """Whether the backlog and a pronunciation are the same as far as both go."""
         for position in range(min(walk.phones, self.length[variant])):
             expected = self.lexicon_phones[self.first_phone[variant] + position]
@@ -364,19 +403,24 @@ class _Cutter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def follow(self, walk: Walk, arc: cython.int) -> cython.int:
+    @cython.inline
+    def follow(self, start: WalkPointer, arc: cython.int, walk: WalkPointer) -> cython.int:
         """Go one arc further. Backlogs are shared, so one that grows moves to the end."""
-        if self.start_offsets[arc] < self.start_offsets[arc + 1]:
-            size: cython.int = self.pool.size()
-            if walk.first_phone + walk.phones != size:
-                for index in range(walk.first_phone, walk.first_phone + walk.phones):
-                    self.pool.push_back(self.pool[index])
-                walk.first_phone = size
-            for index in range(self.start_offsets[arc], self.start_offsets[arc + 1]):
-                self.pool.push_back(Phone(self.start_phone[index], self.start_frame[index]))
-                walk.phones += 1
+        walk.first_phone, walk.phones = start.first_phone, start.phones
+        walk.first_word, walk.words = start.first_word, start.words
+        more = self.start_offsets[arc + 1] - self.start_offsets[arc]
+        if more:
+            needed: cython.size_t = self.pooled + walk.phones + more + CHUNK
+            if needed > self.pool.size():
+                self.pool.resize(2 * needed)
+            if walk.first_phone + walk.phones != self.pooled:
+                walk.first_phone = self.pooled
+                self.add_phones(cython.address(self.pool[start.first_phone]), start.phones)
+            first = cython.address(self.starts[self.start_offsets[arc], 0])
+            self.add_phones(cython.cast(PhonePointer, first), more)
+            walk.phones += more
         if self.word[arc]:
-            size = self.labels.size()
+            size: cython.int = self.labels.size()
             if walk.first_word + walk.words != size:
                 for index in range(walk.first_word, walk.first_word + walk.words):
                     self.labels.push_back(self.labels[index])
@@ -384,76 +428,96 @@ class _Cutter:
             self.labels.push_back(self.word[arc])
             walk.words += 1
         walk.state = self.target[arc]
-        walk.graph += self.graph[arc]
-        walk.acoustic += self.acoustic[arc]
-        if self.beams.shape[0]:
-            walk.beams &= self.beams[arc]
-        return self.visit(walk)
+        walk.graph = start.graph + self.graph[arc]
+        walk.acoustic = start.acoustic + self.acoustic[arc]
+        walk.beams = start.beams & self.beams[arc] if self.beams.shape[0] else ALL_BEAMS
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    @cython.inline
+    def add_phones(self, phones: PhonePointer, count: cython.int) -> cython.void:
+        """Whole chunks are copied, as a loop of varying length would be mispredicted."""
+        chunk = cython.declare(Phone[8])
+        done: cython.int = 0
+        while True:
+            memcpy(chunk, phones + done, CHUNK * cython.sizeof(Phone))
+            memcpy(self.pool.data() + self.pooled + done, chunk, CHUNK * cython.sizeof(Phone))
+            done += CHUNK
+            if done >= count:
+                break
+        self.pooled += count
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def cut(self, walk: Walk, length: cython.int, has_label: cython.bint) -> cython.int:
+    def cut(self, walk: WalkPointer, length: cython.int, has_label: cython.bint) -> cython.int:
         """Make an arc of the backlog's first phones, and of its first label if it has one."""
-        rest: Walk = walk
+        rest = cython.declare(Walk)
+        rest.state = walk.state
         rest.first_phone, rest.phones = walk.first_phone + length, walk.phones - length
         rest.first_word, rest.words = walk.first_word + has_label, walk.words - has_label
-        rest.graph, rest.acoustic, rest.beams = 0, 0, ALL_BEAMS
-        span = cython.declare(Span)
-        span.source, span.target = self.node, self.node_for(rest)
-        span.word = self.labels[walk.first_word] if has_label else 0
-        span.frames = self.backlog_frame(rest) - self.backlog_frame(walk)
-        span.first_phone, span.phones = walk.first_phone, length
-        span.graph, span.acoustic, span.beams = walk.graph, walk.acoustic, walk.beams
+        target = self.node_for(cython.address(rest))
+        word = self.labels[walk.first_word] if has_label else 0
 
-        last_arrival = self.nodes[span.target].last_arrival
-        if last_arrival != NONE:
-            twin = cython.address(self.spans[last_arrival])
-            if twin.source == span.source and twin.word == span.word:
-                if self.cost(span.graph, span.acoustic) < self.cost(twin.graph, twin.acoustic):
-                    twin[0], span = span, twin[0]
-                twin.beams |= span.beams
+        last_arrival = self.nodes[target].last_arrival
+        span = cython.address(self.spans[max(last_arrival, 0)])
+        if last_arrival != NONE and span.source == self.node and span.word == word:
+            span.beams |= walk.beams
+            if self.cost(walk.graph, walk.acoustic) >= self.cost(span.graph, span.acoustic):
                 return 0
-        self.nodes[span.target].last_arrival = self.spans.size()
-        self.spans.push_back(span)
+        else:
+            self.nodes[target].last_arrival = self.spans.size()
+            self.spans.emplace_back()
+            span = cython.address(self.spans.back())
+            span.source, span.target, span.word, span.beams = self.node, target, word, walk.beams
+        span.frames = self.backlog_frame(cython.address(rest)) - self.backlog_frame(walk)
+        span.first_phone, span.phones = walk.first_phone, length
+        span.graph, span.acoustic = walk.graph, walk.acoustic
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def node_for(self, walk: Walk) -> cython.int:
-        backlog = self.hash_backlog(walk)
-        state = cython.address(self.states[walk.state])
-        node: cython.int = state.last_node
-        while node != NONE and self.nodes[node].backlog != backlog:
-            node = self.nodes[node].sibling
+    @cython.inline
+    def node_for(self, walk: WalkPointer) -> cython.int:
+        code = self.hash_backlog(walk)
+        bucket = cython.address(self.buckets[code & (self.buckets.size() - 1)])
+        index: cython.int = bucket[0]
+        while index != NONE:
+            if self.nodes[index].code == code:
+                return index
+            index = self.nodes[index].sibling
             self.work_left -= 1
-        if node == NONE:
-            node = self.nodes.size()
-            self.nodes.push_back(Node(walk, backlog, state.last_node, NONE))
-            state.last_node = node
-        return node
+        self.nodes.emplace_back()
+        node = cython.address(self.nodes.back())
+        node.code, node.sibling, node.last_arrival = code, bucket[0], NONE
+        node.state, node.first_phone, node.phones = walk.state, walk.first_phone, walk.phones
+        node.first_word, node.words = walk.first_word, walk.words
+        bucket[0] = self.nodes.size() - 1
+        return bucket[0]
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def hash_backlog(self, walk: Walk) -> Bits:
-        """Backlogs are the same if they differ only in the timing of phones inside a word."""
-        code: Bits = 1
+    @cython.inline
+    def hash_backlog(self, walk: WalkPointer) -> Bits:
+        """With its state. Backlogs that differ only in the timing inside a word are the same."""
+        code: Bits = (walk.state + 1) * MIXER
         for index in range(walk.first_phone, walk.first_phone + walk.phones):
             phone = self.pool[index].phone
-            is_edge: Bits = self.begins_word[phone] | self.is_silence[phone]
-            code = (code ^ (is_edge * self.pool[index].frame << 24 | phone)) * MIXER
-            code ^= code >> 29
+            timed: Bits = cython.cast(Bits, self.pool[index].frame) << 32 | phone
+            code = (code ^ code >> 29 ^ timed & self.edge_mask[phone]) * MIXER
         for index in range(walk.first_word, walk.first_word + walk.words):
-            code = (code ^ ~cython.cast(Bits, self.labels[index])) * MIXER
-            code ^= code >> 29
-        return code
+            code = (code ^ code >> 29 ^ ~cython.cast(Bits, self.labels[index])) * MIXER
+        return code ^ code >> 32
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def backlog_frame(self, walk: Walk) -> cython.int:
+    @cython.inline
+    def backlog_frame(self, walk: WalkPointer) -> cython.int:
         return self.pool[walk.first_phone].frame if walk.phones else self.states[walk.state].frame
 
     @cython.cfunc

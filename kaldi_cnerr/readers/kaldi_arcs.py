@@ -13,7 +13,7 @@ from cython.cimports.libcpp.vector import vector
 from kaldi_cnerr.core.columns import Ints, ints
 from kaldi_cnerr.core.errors import FormatError
 from kaldi_cnerr.lattice.arrays import Lattices
-from kaldi_cnerr.lattice.memory import columns_at
+from kaldi_cnerr.lattice.memory import structs_at
 
 IntView: Any = cython.typedef(cython.int[::1])
 Size: Any = cython.typedef(cython.Py_ssize_t)
@@ -33,11 +33,14 @@ Arc: Any = cython.struct(
     frames=cython.int,
     graph=cython.double,
     acoustic=cython.double,
+    detail=cython.int,
 )
-ARC = np.dtype(
-    [(name, np.int32) for name in ("source", "target", "word", "frames")]
-    + [("graph", np.float64), ("acoustic", np.float64)]
-)
+ARC_FIELDS = {
+    **dict.fromkeys(("source", "target", "word", "frames"), np.int32),
+    **dict.fromkeys(("graph", "acoustic"), np.float64),
+    "detail": np.int32,
+}
+ARC = np.dtype(list(ARC_FIELDS.items()), align=True)
 
 
 class CutShort(Exception):
@@ -70,19 +73,20 @@ class ArcParser:
 
     def finish(self) -> tuple[Lattices, Ints]:
         """The lattices that were read whole, and their transition-ids."""
-        column = columns_at(
-            cython.cast(cython.size_t, self.arcs.data()), self.offsets[len(self.keys)], ARC
-        )
-        id_ends = np.cumsum(column["frames"], dtype=np.int32)
+        address = cython.cast(cython.size_t, self.arcs.data())
+        arcs = structs_at(address, self.offsets[len(self.keys)], ARC, self)
         lattices = Lattices(
             self.keys,
             ints(self.initial),
             ints(self.offsets),
-            detail=id_ends - column["frames"],
-            begin=np.zeros_like(id_ends),
-            **column,
+            begin=np.zeros(len(arcs), np.int32),
+            **{name: arcs[name] for name in ARC_FIELDS},
         )
-        return lattices, np.asarray(self.ids)[: id_ends.max(initial=0)]
+        ids = np.asarray(self.ids)
+        if not len(arcs):
+            return lattices, ids[:0]
+        last = cython.address(self.arcs[len(arcs) - 1])
+        return lattices, ids[: last.detail + last.frames]
 
     def read_binary(
         self, key: str, at: Size, initial: int, states: int, compact: bool, double: bool
@@ -120,12 +124,17 @@ class ArcParser:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def add(self, arc: Arc) -> cython.int:
+    @cython.inline
+    def add(self, arc: cython.pointer[Arc]) -> cython.int:
         """Keep an arc, whose transition-ids are the last ones read, unless it is impossible."""
         if arc.graph == INFINITY or arc.acoustic == INFINITY:
             self.id_count -= arc.frames
         elif -MAX_COST < arc.graph < MAX_COST and -MAX_COST < arc.acoustic < MAX_COST:
-            self.arcs.push_back(arc)
+            self.arcs.emplace_back()  # Field by field, as a whole copy would wait for their stores.
+            kept = cython.address(self.arcs.back())
+            kept.source, kept.target, kept.word = arc.source, arc.target, arc.word
+            kept.graph, kept.acoustic = arc.graph, arc.acoustic
+            kept.frames, kept.detail = arc.frames, self.id_count - arc.frames
         else:
             with cython.gil:
                 raise FormatError(f"state {arc.source} has the costs {arc.graph},{arc.acoustic}")
@@ -188,9 +197,9 @@ class ArcParser:
         self, state: cython.int, states: cython.int, is_compact: cython.bint, is_double: cython.bint
     ) -> cython.int:
         """A final weight, a count of arcs, then each arc's two labels, weight and target."""
-        arc: Arc = Arc(state, FINAL, 0, 0, 0, 0)
+        arc: Arc = Arc(state, FINAL, 0, 0, 0, 0, 0)
         self.binary_weight(cython.address(arc), is_compact, is_double)
-        self.add(arc)
+        self.add(cython.address(arc))
         for _ in range(self.binary_number(MAX_COUNT, True)):
             input_label = self.binary_number(MAX_ID, False)
             arc.word = self.binary_number(MAX_ID, False)
@@ -198,12 +207,13 @@ class ArcParser:
             if not is_compact and input_label:
                 self.add_frame(cython.address(arc), input_label)
             arc.target = self.binary_number(states - 1, False)
-            self.add(arc)
+            self.add(cython.address(arc))
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
+    @cython.inline
     def binary_weight(
         self, arc: cython.pointer[Arc], is_compact: cython.bint, is_double: cython.bint
     ) -> cython.int:
@@ -256,7 +266,7 @@ class ArcParser:
         numbers = halves // 2
         if numbers != 1 and numbers != 3 and numbers != 4:
             self.refuse_line()
-        arc: Arc = Arc(self.text_number(), FINAL, 0, 0, 0, 0)
+        arc: Arc = Arc(self.text_number(), FINAL, 0, 0, 0, 0, 0)
         if numbers > 1:
             arc.target, arc.word = self.text_number(), 0
             self.has_two_labels |= numbers == 4
@@ -276,7 +286,7 @@ class ArcParser:
         self.skip_blanks()
         if not self.skip(NEWLINE):
             self.refuse_line()
-        return self.add(arc)
+        return self.add(cython.address(arc))
 
     @cython.cfunc
     @cython.nogil
