@@ -133,6 +133,10 @@ def run() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Little here forms a cycle, and looking for cycles would be a tenth of a small job.
     gc.set_threshold(200_000)
+    # glibc keeps freed memory once it has freed a block this large. Else each batch would map
+    # its arrays afresh, and the kernel would spend a tenth of the time clearing them.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    bytes(30 << 20)
     status = main()
     try:
         sys.stderr.flush()

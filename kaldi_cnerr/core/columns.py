@@ -104,6 +104,14 @@ def find_sorted(known: Column, values: Column) -> Column:
     return np.where(known[index] == values, index, -1)
 
 
+def distinct(values: Column) -> Column:
+    """Sorted. Unlike `np.unique`, this imports nothing, and is quick on a few whole numbers."""
+    values = np.sort(values)
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return values[is_new]
+
+
 def runs(is_on: Flags, offsets: Ints) -> tuple[Column, Column]:
     """Where each run of true values starts and stops. A run never leaves its group."""
     starts = np.flatnonzero(is_on & ~shifted(is_on, offsets, -1))

@@ -1,6 +1,5 @@
 """The words of a CTM, as columns."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -8,12 +7,13 @@ import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, Ints
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.records import record
 
 ALTERNATIVE_MARKS = ("<alt_begin>", "<alt>", "<alt_end>")
 """In any case. Their rows are kept, with NaN for their numbers."""
 
 
-@dataclass(frozen=True)
+@record
 class Ctm:
     """The columns are in the order of the file."""
 

@@ -1,17 +1,17 @@
 """Error segments: runs of wrong words, and how probable they are under a CRF."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, floats, ints, reduce_groups, runs
+from kaldi_cnerr.core.records import record
 
 COLLAPSED = "<ERROR>"
 """The one token that stands for a run."""
 
 
-@dataclass(frozen=True)
+@record
 class CrfPosterior:
     """A CRF's distribution over labellings, as a Markov chain. Odd labels mean a wrong word."""
 

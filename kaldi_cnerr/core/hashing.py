@@ -9,14 +9,15 @@ from typing import Any
 import cython
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column
+from kaldi_cnerr.core.columns import Column, Ints, ints
 
 Hash: Any = cython.typedef(cython.ulonglong)
 HashView: Any = cython.typedef(cython.const[cython.ulonglong][::1])
+IntView: Any = cython.typedef(cython.int[::1])
 IndexView: Any = cython.typedef(cython.Py_ssize_t[::1])
 
 MIXER = cython.declare(Hash, 0x9E3779B97F4A7C15)
-GUESSES = cython.declare(cython.int, 8)
+MOST_BUCKET_BITS = 16
 
 
 def symbol(text: str) -> int:
@@ -44,28 +45,28 @@ def joined(first: Column, *rest: Column) -> Column:
     return first
 
 
-def find_symbols(keys: Column, queries: Column) -> Column:
-    """Each query's index in a sorted column, or -1. Hashes predict their own places."""
+def index_symbols(keys: Column) -> Ints:
+    """Where each bucket of a sorted column starts. A hash's top bits are its bucket."""
+    bits = min(len(keys).bit_length() + 1, MOST_BUCKET_BITS)
+    edges = np.arange(1 << bits, dtype=np.uint64) << np.uint64(64 - bits)
+    return ints(np.append(keys.searchsorted(edges), len(keys)))
+
+
+def find_symbols(keys: Column, buckets: Ints, queries: Column) -> Column:
+    """Each query's index in a sorted column, or -1."""
     key: HashView = keys
+    bucket: IntView = buckets
     wanted: HashView = np.ascontiguousarray(queries)
-    found: IndexView = np.full(len(queries), -1, np.intp)
-    density: cython.double = len(keys) / 2.0**64
+    found: IndexView = np.empty(len(queries), np.intp)
+    shift: cython.int = 65 - (len(buckets) - 1).bit_length()
     with cython.nogil:
         for query in range(wanted.shape[0]):
-            low: cython.Py_ssize_t = 0
-            high: cython.Py_ssize_t = key.shape[0] - 1
-            guess: cython.double = wanted[query] * density
-            tries: cython.int = 0
-            while low <= high:
-                at: cython.Py_ssize_t = (low + high) // 2
-                if tries < GUESSES:
-                    at = min(max(cython.cast(cython.Py_ssize_t, guess), low), high)
-                if key[at] == wanted[query]:
-                    found[query] = at
-                    break
-                if key[at] < wanted[query]:
-                    low, guess = at + 1, at + (wanted[query] - key[at]) * density
+            low, high = bucket[wanted[query] >> shift], bucket[(wanted[query] >> shift) + 1]
+            while high - low > 1:
+                middle: cython.int = (low + high) // 2
+                if key[middle] <= wanted[query]:
+                    low = middle
                 else:
-                    high, guess = at - 1, at - (key[at] - wanted[query]) * density
-                tries += 1
+                    high = middle
+            found[query] = low if low < high and key[low] == wanted[query] else -1
     return np.asarray(found)

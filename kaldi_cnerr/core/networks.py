@@ -1,7 +1,7 @@
 """The one data model: confusion networks, many utterances at a time, as flat columns."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,8 @@ from kaldi_cnerr.core.columns import (
     Flags,
     Floats,
     Ints,
+    distinct,
+    find_sorted,
     group_argmax,
     kept_offsets,
     owners,
@@ -18,6 +20,7 @@ from kaldi_cnerr.core.columns import (
 )
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.hashing import symbol, symbols
+from kaldi_cnerr.core.records import record
 
 NULL = 0
 """The word id of the null arc."""
@@ -32,6 +35,9 @@ class Vocabulary:
         """Words that stand for silence or noise."""
         self._remembered: dict[Callable[[str], int], Column] = {}
 
+    def __len__(self) -> int:
+        return len(self.spellings)
+
     @cached_property
     def ids(self) -> dict[str, int]:
         return {spelling: word for word, spelling in enumerate(self.spellings)}
@@ -45,26 +51,29 @@ class Vocabulary:
     def spell(self, words: Column) -> list[str]:
         return [self.spellings[word] for word in words.tolist()]
 
+    def spelling(self, word: int) -> str:
+        return self.spell(np.array([word]))[0]
+
     def hashed(self, words: Column, function: Callable[[str], int]) -> Column:
         """Like `map`, for a function to uint64 that is never 0. Its results are remembered."""
         known = self._remembered.get(function, np.zeros(0, np.uint64))
-        if len(known) < len(self.spellings):
-            room = np.zeros(2 * len(self.spellings) - len(known), np.uint64)
+        if len(known) < len(self):
+            room = np.zeros(max(len(self) - len(known), len(known)), np.uint64)
             known = self._remembered[function] = np.concatenate((known, room))
         values = known[words]
         if np.count_nonzero(values) == len(values):
             return values
-        new = list(set(words[values == 0].tolist()))
-        known[new] = [function(self.spellings[word]) for word in new]
+        new = distinct(words[values == 0])
+        known[new] = np.fromiter(map(function, self.spell(new)), np.uint64, len(new))
         return known[words]
 
     def map(self, words: Column, function: Callable[[str], float]) -> Column:
         """`function` of each word's spelling, called once per distinct word."""
-        distinct, inverse = np.unique(words, return_inverse=True)
-        return np.array([function(spelling) for spelling in self.spell(distinct)])[inverse]
+        used, inverse = np.unique(words, return_inverse=True)
+        return np.array([function(spelling) for spelling in self.spell(used)])[inverse]
 
 
-@dataclass(frozen=True)
+@record
 class Pronunciations:
     """The phones that each entry was most likely spoken with."""
 
@@ -76,7 +85,7 @@ class Pronunciations:
     duration: Floats
 
 
-@dataclass(frozen=True)
+@record
 class Supplied:
     """Marks networks whose transcripts are someone else's words, with the decode's as rivals."""
 
@@ -87,7 +96,7 @@ class Supplied:
     """Whether they are references, into which errors were put to learn from."""
 
 
-@dataclass(frozen=True)
+@record
 class ConfusionNetworks:
     """An utterance is a run of slots, and a slot a set of competing entries.
 
@@ -174,8 +183,8 @@ class ConfusionNetworks:
     @cached_property
     def is_filler(self) -> Flags:
         """Per word."""
-        fillers = symbols(list(self.vocabulary.fillers))
-        return np.isin(self.vocabulary.hashed(self.words, symbol), fillers)
+        fillers = np.sort(symbols(list(self.vocabulary.fillers)))
+        return find_sorted(fillers, self.vocabulary.hashed(self.words, symbol)) >= 0
 
     @property
     def is_timed(self) -> bool:

@@ -1,6 +1,5 @@
 """Networks with a confidence for each word: what the writers take."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +7,14 @@ import numpy as np
 from kaldi_cnerr.core.columns import Floats, group_means, reduce_groups
 from kaldi_cnerr.core.error_spans import CrfPosterior
 from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.word_times import word_times
 
 WORDLESS_CONFIDENCE = 0.1
 """That an utterance with no words is right, until training shows how often that is so."""
 
 
-@dataclass(frozen=True)
+@record
 class Scored:
     networks: ConfusionNetworks
     confidence: Floats

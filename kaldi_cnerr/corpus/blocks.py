@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from kaldi_cnerr.core.columns import Column, offsets_of, spans
 from kaldi_cnerr.core.decode_options import BoundOptions, DecodeOptions, show
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.subsets import take_networks
 from kaldi_cnerr.corpus.acoustic_model import AcousticModel
 from kaldi_cnerr.corpus.inputs import Input
@@ -33,7 +34,7 @@ Sweep: TypeAlias = Callable[[DecodeOptions], list[DecodeOptions]]
 _LEAST_USUAL_LMWT = 5
 
 
-@dataclass(frozen=True)
+@record
 class LatticeBlock:
     raw: RawLattices
     aligner: WordAligner
@@ -83,7 +84,7 @@ class LatticeBlock:
             raise InputError(self.file, cause, remedy)
 
 
-@dataclass(frozen=True)
+@record
 class NetworkBlock:
     """From a format that needs no decoding."""
 

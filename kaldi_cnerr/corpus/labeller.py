@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from kaldi_cnerr.core.columns import ints
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.text import is_utf8
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.corpus.utterance_references import utterance_references
@@ -29,7 +29,7 @@ _SUB_WORD = re.compile(r".+@@|(\+|##|\u2581)[^+]+|[^+]+\+")
 _MOST_SUB_WORDS = 0.02
 
 
-@dataclass(frozen=True)
+@record
 class Hypotheses:
     """A batch's transcripts, filtered: all that labelling needs of its networks."""
 

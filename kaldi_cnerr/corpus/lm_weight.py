@@ -1,13 +1,14 @@
 """Choose the LM weight that gives the fewest errors, where nothing else gives one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, reduce_groups
 from kaldi_cnerr.core.decode_options import DecodeOptions
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.corpus.blocks import Block, LatticeBlock, only
 from kaldi_cnerr.corpus.labeller import Labeller
 
@@ -20,7 +21,7 @@ _STANDARD_ERRORS = 2
 _DEFAULT = LM_WEIGHTS.index(10)
 
 
-@dataclass(frozen=True)
+@record
 class LmWeightTrials:
     weights: list[float]
     keys: list[str]

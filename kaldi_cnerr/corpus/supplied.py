@@ -78,7 +78,7 @@ class _Aligner:
         self._known, self._compared = known, compared
         self._offsets = offsets_of(list(map(len, sentences)))
         self._spellings, self._words = coded(chain.from_iterable(sentences))
-        self.vocabulary = Vocabulary(known.spellings[:1], known.fillers)
+        self.vocabulary = Vocabulary([known.spelling(NULL)], known.fillers)
         self.is_placeless: Flags = np.zeros(0, bool)
         """Per entry: whether it is a supplied word in whose place nothing was heard."""
 
@@ -164,7 +164,9 @@ def _from_networks(decode: ConfusionNetworks, aligner: _Aligner) -> ConfusionNet
     consensus = aligner.align(lattices, shares, is_chosen)
     rescaled = {name: values for name, values in decode.evidence.items() if name in RESCALINGS}
     averaged = {name: values for name, values in decode.evidence.items() if name not in RESCALINGS}
-    posterior, *posteriors = reweighed(consensus, np.column_stack([shares, mass, *rescaled.values()]))
+    posterior, *posteriors = reweighed(
+        consensus, np.column_stack([shares, mass, *rescaled.values()])
+    )
     start, end, *means = entry_means(consensus, [decode.start, decode.end, *averaged.values()])
     return replace(
         decode,

@@ -24,6 +24,7 @@ from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG
 from kaldi_cnerr.lattice.align import align_words
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.cost_scale import is_scaled_already
+from kaldi_cnerr.lattice.lexicon_fit import mark_words
 from kaldi_cnerr.lattice.networks import WordLattices
 from kaldi_cnerr.lattice.pruning import prune
 from kaldi_cnerr.readers.content import RawLattices, ReaderContext, sorted_from
@@ -47,9 +48,7 @@ class WordAligner:
     ) -> None:
         self._source, self._first, self._lang = source, first, context.lang
         self._without_path: set[str] = set()
-        self._is_used = np.zeros(
-            len(context.lang.vocabulary.spellings) if context.lang else 0, bool
-        )
+        self._is_used = np.zeros(len(context.lang.vocabulary) if context.lang else 0, bool)
         self._model: AcousticModel | None = None
         self._stats: AlignmentStats | None = None
         self.frame_shift: FrameShift | None = None
@@ -148,17 +147,15 @@ class WordAligner:
             if ids.min() < 1 or ids.max() > count:
                 at = ((ids < 1) | (ids > count)).argmax()
                 cause = f"transition-id {ids[at]} is not in {model.path}, which has {count}"
-                arc = np.searchsorted(lattices.detail, at, side="right") - 1
+                arc = int(np.searchsorted(lattices.detail, at, side="right")) - 1
                 raise InputError(raw.file, cause, WRONG_MODEL, _place(lattices, arc))
-        if raw.vocabulary:
+        if raw.vocabulary is not None:
             return raw.vocabulary
         if self._lang is None:
             raise InputError(raw.file, "its words are integer ids", WRONG_LANG)
-        if not (is_known := self._lang.has(lattices.word)).all():
-            arc = is_known.argmin()
+        if (arc := mark_words(lattices.word, self._lang.vocabulary.is_listed, self._is_used)) >= 0:
             cause = f"word id {lattices.word[arc]} is not in the words.txt of {self._lang.path}"
             raise InputError(raw.file, cause, WRONG_LANG, _place(lattices, arc))
-        self._is_used[lattices.word] = True
         return self._lang.vocabulary
 
 
@@ -166,5 +163,5 @@ def is_untimed(raw: RawLattices) -> bool:
     return not raw.lattices.frames.any() and bool(raw.lattices.word.any())
 
 
-def _place(lattices: Lattices, arc: np.intp) -> str:
+def _place(lattices: Lattices, arc: int) -> str:
     return f"utterance {lattices.keys[int(np.searchsorted(lattices.offsets, arc, 'right')) - 1]}"

@@ -1,7 +1,6 @@
 """Run several feature families over networks."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from kaldi_cnerr.core.columns import Column
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.hashing import symbols
 from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.features.family import Family, OptionValues, Saved
 from kaldi_cnerr.features.registry import FAMILIES, register_installed
@@ -17,7 +17,7 @@ from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.features.witness import Witness
 
 
-@dataclass(frozen=True)
+@record
 class Extractor:
     families: list[Family]
 

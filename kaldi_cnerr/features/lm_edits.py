@@ -1,13 +1,13 @@
 """The question that features put to any language model."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints
 from kaldi_cnerr.core.networks import Vocabulary
+from kaldi_cnerr.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Edits:
     """Sentences, and changes to them of one word each."""
 
@@ -22,7 +22,7 @@ class Edits:
     """Per edit: whether its word goes before that one, rather than in its place."""
 
 
-@dataclass(frozen=True)
+@record
 class Likelihoods:
     """Natural logarithms."""
 

@@ -1,11 +1,10 @@
 """What another system heard, in the form that any source of words is brought to."""
 
-from dataclasses import dataclass
-
 from kaldi_cnerr.core.columns import Floats, Ints
+from kaldi_cnerr.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Alternatives:
     """What a system thought that each of its words might be, the word itself included."""
 
@@ -17,7 +16,7 @@ class Alternatives:
     """Flattened, where lattices allow it."""
 
 
-@dataclass(frozen=True)
+@record
 class Witness:
     """Another system's transcripts of a batch's utterances, in the batch's order."""
 

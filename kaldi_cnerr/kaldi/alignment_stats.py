@@ -12,7 +12,7 @@ from kaldi_cnerr.core.errors import InputError, abbreviate, counted
 from kaldi_cnerr.kaldi.lang_dir import WRONG_LANG, Lang
 from kaldi_cnerr.kaldi.word_lengths import are_unrelated
 from kaldi_cnerr.lattice.lexicon import Lexicon
-from kaldi_cnerr.lattice.lexicon_fit import compare_with_lexicon
+from kaldi_cnerr.lattice.lexicon_fit import compare_with_lexicon, note_phone_counts
 from kaldi_cnerr.lattice.word_alignment import WordSpans
 
 logger = logging.getLogger(__name__)
@@ -38,28 +38,22 @@ class AlignmentStats:
         self._has_fit = np.zeros(len(lexicon.is_filler), bool)
         self._mismatches: dict[int, Ints] = {}
         self._phone_counts = np.zeros(
-            0 if len(lexicon.length) else len(lexicon.is_filler), np.int32
+            0 if len(lexicon.length) else len(lexicon.is_filler), np.uint8
         )
         """Per word, as it was last spoken. Kept only where there are no pronunciations."""
 
     def add(self, aligned: WordSpans) -> None:
         keys = np.array(aligned.lattices.keys, object)
         has_boundaries, has_listing = len(self._lexicon.places), len(self._lexicon.length)
-        if has_boundaries and has_listing:
-            fitting, mismatches = compare_with_lexicon(aligned, self._lexicon)
-        else:
-            fitting, mismatches = ints([]), {}
         with self._lock:
             self._utterances.update(keys)
             self._unaligned.update(keys[~aligned.is_aligned])
             if not has_boundaries:
                 self._against_lexicon.update(keys[aligned.is_consistent & ~aligned.is_aligned])
-            self._has_fit[fitting] = True
-            self._mismatches |= mismatches
+            if has_boundaries and has_listing:
+                self._mismatches |= compare_with_lexicon(aligned, self._lexicon, self._has_fit)
             if not has_listing:
-                self._phone_counts[aligned.lattices.word] = aligned.phone_count[
-                    aligned.lattices.detail
-                ]
+                note_phone_counts(aligned, self._phone_counts)
             if len(self._utterances) >= _ENOUGH_UTTERANCES:
                 self._check_model()
 
@@ -88,16 +82,16 @@ class AlignmentStats:
 
     def _check_lengths(self) -> None:
         words = np.flatnonzero(self._phone_counts)
-        if are_unrelated(words, self._phone_counts[words], self._lang.vocabulary.spellings):
+        if are_unrelated(words, self._phone_counts[words], self._lang.vocabulary):
             cause = f"in {self._lang.words_file} its words' lengths do not fit their phones"
             raise InputError(self._name, cause, WRONG_LANG)
 
     def _check_words(self) -> None:
         """A pronunciation that was only edited since the decode leaves the word's name right."""
         # An unknown-word model lets <unk> take any phones.
-        is_exempt = self._has_fit | self._lexicon.is_filler
-        words = [word for word in sorted(self._mismatches) if not is_exempt[word]]
-        words = [word for word in words if self._lang.vocabulary.spellings[word] != self._lang.oov]
+        words = [word for word in sorted(self._mismatches) if not self._has_fit[word]]
+        words = [word for word in words if not self._lexicon.is_filler[word]]
+        words = [word for word in words if self._lang.vocabulary.spelling(word) != self._lang.oov]
         if not words:
             return
         names = abbreviate(self._lang.vocabulary.spell(ints(words)))

@@ -2,17 +2,16 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from string import ascii_uppercase
+from typing import NamedTuple
 
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.kaldi.tables import Row, keyed, read_keyed, read_rows
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(NamedTuple):
     """Where an utterance lies, by the names that a CTM uses."""
 
     file: str

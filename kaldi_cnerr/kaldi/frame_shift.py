@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, reduce_groups, spans
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.kaldi.decode_dir import USUAL_FRAME_SHIFT, find_subsampling
 from kaldi_cnerr.kaldi.tables import read_number
@@ -25,13 +25,13 @@ _COMMON_SHIFTS = (0.005, 0.008, 0.01, 0.0125, 0.015, 0.016, 0.02, 0.025, 0.03, 0
 _CORRECT = "Give `data` the directory that was decoded, correct the file, or give `frame_shift`"
 
 
-@dataclass(frozen=True)
+@record
 class FrameShift:
     seconds: float
     origin: str
 
 
-@dataclass(frozen=True)
+@record
 class _Measured:
     """The shift that turns the lattices' frames into the data's durations."""
 

@@ -9,7 +9,7 @@ from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.text import decode
 from kaldi_cnerr.kaldi.decode_dir import parent_of
 from kaldi_cnerr.kaldi.lang_dir import Lang
-from kaldi_cnerr.kaldi.symbol_table import MISSING, read_symbols
+from kaldi_cnerr.kaldi.symbol_table import read_symbols
 
 _LEXICON = "phones/align_lexicon.int"
 
@@ -21,19 +21,18 @@ def check_against_graph(decode_dir: Path, lang: Lang, words: Column) -> None:
     graphs = [graph for graph in graphs if (graph / "words.txt").is_file()]
     if any(filecmp.cmp(graph / "words.txt", lang.words_file, shallow=False) for graph in graphs):
         return
-    ours, objections = lang.vocabulary.spellings, []
+    objections = []
     for graph in graphs:
-        theirs = read_symbols(graph / "words.txt")
-        if words.max(initial=0) >= len(theirs) or MISSING in (theirs[w] for w in words):
+        table = read_symbols(graph / "words.txt")
+        if words.max(initial=0) >= len(table) or not table.is_listed[words].all():
             continue
-        differing = [w for w in words.tolist() if w and ours[w].lower() != theirs[w].lower()]
+        rows = zip(words.tolist(), lang.vocabulary.spell(words), table.spell(words), strict=True)
+        differing = [row for row in rows if row[0] and row[1].lower() != row[2].lower()]
         if not differing:
             return
         if graph == logged or _may_have_made(graph, decode_dir, lang):
-            word = differing[0]
-            cause = (
-                f"word {word} is {ours[word]}, but {theirs[word]} in the decode's graph, {graph}"
-            )
+            word, ours, theirs = differing[0]
+            cause = f"word {word} is {ours}, but {theirs} in the decode's graph, {graph}"
             objections.append(InputError(lang.words_file, cause, f"Give `lang` {graph}"))
     if objections:
         raise objections[0]

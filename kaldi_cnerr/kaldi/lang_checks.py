@@ -7,6 +7,7 @@ import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Ints, spans
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import Vocabulary
 from kaldi_cnerr.core.text import encode, split
 from kaldi_cnerr.kaldi.symbol_table import REMAKE, read_symbols
 from kaldi_cnerr.kaldi.tables import read_rows, read_text
@@ -19,7 +20,7 @@ _SPELLED_AND_NUMBERED = (
 )
 
 
-def check_special_words(directory: Path, spellings: list[str]) -> None:
+def check_special_words(directory: Path, vocabulary: Vocabulary) -> None:
     """A few words are listed twice, spelled and numbered."""
     for spelled, numbered in _SPELLED_AND_NUMBERED:
         if not (directory / spelled).exists() or not (directory / numbered).exists():
@@ -28,7 +29,7 @@ def check_special_words(directory: Path, spellings: list[str]) -> None:
             read_rows(directory / spelled), read_rows(directory / numbered), strict=False
         ):
             index = int(number.number(0, "word id"))
-            if spellings[index : index + 1] != word.fields[:1]:
+            if not 0 <= index < len(vocabulary) or vocabulary.spelling(index) != word.fields[0]:
                 cause = f"{numbered} and {spelled} make {word.fields[0]} word {index}"
                 raise InputError(directory / "words.txt", f"{cause}, and it does not", REMAKE)
 
@@ -45,22 +46,22 @@ class SpelledLexicon:
         self._line_of = np.full(vocabulary_size, -1)
         self._line_of[words] = np.arange(len(words))
 
-    def confirms(self, words: Column, spellings: list[str]) -> bool:
+    def confirms(self, words: Column, vocabulary: Vocabulary) -> bool:
         """False if the files no longer match line for line. A contradiction raises."""
         if len(self._ends) != len(self._words):
             return False
         line_of = self._line_of
         words = words[(words > 0) & (line_of[words] >= 0)]
-        lines = line_of[words]
-        if self._lines_open_with(lines, [spellings[word] for word in words.tolist()]):
+        lines, spellings = line_of[words], vocabulary.spell(words)
+        if self._lines_open_with(lines, spellings):
             return True
         starts, ends = self._starts[lines].tolist(), self._ends[lines].tolist()
         rows = [split(self._text[start:end]) for start, end in zip(starts, ends, strict=True)]
         if list(map(len, rows)) != self._sizes[lines].tolist():
             return False
-        for word, row in zip(words.tolist(), rows, strict=True):
-            if row[0] != spellings[word]:
-                cause = f"word {word} is {row[0]} here, but {spellings[word]} in words.txt"
+        for word, spelling, row in zip(words.tolist(), spellings, rows, strict=True):
+            if row[0] != spelling:
+                cause = f"word {word} is {row[0]} here, but {spelling} in words.txt"
                 raise InputError(self._path, cause, ONE_LANG, f"line {line_of[word] + 1}")
         return True
 
@@ -76,7 +77,8 @@ def check_phones(lang_phones: list[str], model: Path, lang: Path, remedy: str) -
     """Kaldi's training scripts leave a copy of `phones.txt` beside the model."""
     if not lang_phones or not (path := model.parent / "phones.txt").exists():
         return
-    for number, (ours, theirs) in enumerate(zip(lang_phones, read_symbols(path), strict=False)):
+    model_phones = read_symbols(path).spellings
+    for number, (ours, theirs) in enumerate(zip(lang_phones, model_phones, strict=False)):
         if ours != theirs and not re.fullmatch("#.*|", ours) and not re.fullmatch("#.*|", theirs):
             raise InputError(
                 path, f"phone {number} is {theirs}, but in {lang} it is {ours}", remedy

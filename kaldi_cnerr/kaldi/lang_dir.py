@@ -1,7 +1,6 @@
 """A lang or graph directory: the words, the phones, and how phones make up words."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -9,10 +8,11 @@ import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Ints, offsets_of, reduce_groups, spans
 from kaldi_cnerr.core.errors import FormatError, InputError, error_context
-from kaldi_cnerr.core.networks import NULL, Vocabulary
+from kaldi_cnerr.core.networks import NULL
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.kaldi.integers import parse_integer_rows
 from kaldi_cnerr.kaldi.lang_checks import ONE_LANG, SpelledLexicon, check_special_words
-from kaldi_cnerr.kaldi.symbol_table import MISSING, REMAKE, read_output_symbols, read_symbols
+from kaldi_cnerr.kaldi.symbol_table import REMAKE, SymbolTable, read_output_symbols, read_symbols
 from kaldi_cnerr.kaldi.tables import read_rows, read_text
 from kaldi_cnerr.kaldi.vosk_model import VoskModel, find_vosk_model
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
@@ -23,11 +23,11 @@ _UNPRONOUNCED_SYMBOLS = 100
 _SAMPLED_WORDS = 200
 
 
-@dataclass(frozen=True)
+@record
 class Lang:
     path: Path
     words_file: Path
-    vocabulary: Vocabulary
+    vocabulary: SymbolTable
     lexicon: Lexicon | None
     """None if the directory does not say how phones make up words."""
     phones: list[str]
@@ -46,20 +46,14 @@ class Lang:
     def confirm_spellings(self, words: Column) -> bool:
         """Whether the lexicon vouches for these words' spellings. If it denies one, raise."""
         spelled = self.spelled_lexicon
-        return spelled is not None and spelled.confirms(words, self.vocabulary.spellings)
+        return spelled is not None and spelled.confirms(words, self.vocabulary)
 
     def has(self, words: Column) -> Flags:
         """Whether each number is a word's id."""
         ids = words if words.dtype.kind == "i" else np.nan_to_num(words).clip(-1, 2**30).astype(int)
-        is_inside = (ids == words) & (ids >= 0) & (ids < len(self._is_listed))
-        return is_inside & self._is_listed.take(ids, mode="clip")
-
-    @cached_property
-    def _is_listed(self) -> Flags:
-        spellings = self.vocabulary.spellings
-        if MISSING not in spellings:
-            return np.ones(len(spellings), bool)
-        return np.array([True] + [word != MISSING for word in spellings[1:]])
+        is_listed = self.vocabulary.is_listed
+        is_inside = (ids == words) & (ids >= 0) & (ids < len(is_listed))
+        return is_inside & (is_listed.take(ids, mode="clip") | (ids == NULL))
 
 
 def read_lang(path: Path) -> Lang:
@@ -72,13 +66,14 @@ def read_lang(path: Path) -> Lang:
         directory = vosk.graph
     words_file = _find_words(directory) if path.is_dir() else path
     is_graph = words_file.suffix == ".fst"
-    vocabulary = Vocabulary((read_output_symbols if is_graph else read_symbols)(words_file))
-    check_special_words(directory, vocabulary.spellings)
-    phones = read_symbols(directory / "phones.txt") if (directory / "phones.txt").exists() else []
+    vocabulary = read_output_symbols(words_file) if is_graph else read_symbols(words_file)
+    check_special_words(directory, vocabulary)
+    phones_file = directory / "phones.txt"
+    phones = read_symbols(phones_file).spellings if phones_file.exists() else []
     lexicon, spelled = _read_lexicon(
-        vosk.phones if vosk else directory / "phones", len(vocabulary.spellings), len(phones)
+        vosk.phones if vosk else directory / "phones", len(vocabulary), len(phones)
     )
-    if lexicon is not None:
+    if lexicon is not None and len(lexicon.length):
         _check_coverage(words_file, vocabulary, lexicon)
         vocabulary.fillers = frozenset(vocabulary.spell(np.flatnonzero(lexicon.is_filler)))
     oov = None
@@ -86,7 +81,7 @@ def read_lang(path: Path) -> Lang:
         oov = next((row.fields[0] for row in read_rows(directory / "oov.txt")), None)
     lang = Lang(path, words_file, vocabulary, lexicon, phones, oov, vosk, spelled)
     # Ids that have shifted show in any sample, whatever the input. Lattices check their own words.
-    lang.confirm_spellings(np.linspace(0, len(vocabulary.spellings) - 1, _SAMPLED_WORDS, dtype=int))
+    lang.confirm_spellings(np.linspace(0, len(vocabulary) - 1, _SAMPLED_WORDS, dtype=int))
     return lang
 
 
@@ -96,11 +91,11 @@ def _find_words(directory: Path) -> Path:
     return graph if graph.exists() and not listing.exists() else listing
 
 
-def _check_coverage(path: Path, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
+def _check_coverage(path: Path, vocabulary: SymbolTable, lexicon: Lexicon) -> None:
     """A larger words.txt of some other system has every id, and would give the wrong words."""
-    listed = len(vocabulary.spellings) - vocabulary.spellings.count(MISSING)
+    listed = int(np.count_nonzero(vocabulary.is_listed))
     pronounced = int(np.count_nonzero(np.diff(lexicon.word_offsets)))
-    if pronounced and listed - pronounced > max(pronounced // 2, _UNPRONOUNCED_SYMBOLS):
+    if listed - pronounced > max(pronounced // 2, _UNPRONOUNCED_SYMBOLS):
         cause = f"has {listed:,} words, but phones/align_lexicon.int has {pronounced:,}"
         raise InputError(path, cause, ONE_LANG)
 
@@ -136,7 +131,9 @@ def _read_lexicon(
         optional = _phone_list(directory / "optional_silence.int")
         is_silence[optional[optional < phone_count]] = True
         begins_word[values[first_phone[word != NULL]]] = True
-    word_offsets = offsets_of(np.bincount(word, minlength=word_count))
+    word_offsets = np.zeros(word_count + 1, np.int32)
+    if len(word):
+        word_offsets = offsets_of(np.bincount(word, minlength=word_count))
     noises = np.r_[_phone_list(directory / "silence.csl"), np.flatnonzero(is_silence)]
     is_filler = np.zeros(word_count, bool)
     is_filler[word[_made_of(noises, values, first_phone, length)]] = True

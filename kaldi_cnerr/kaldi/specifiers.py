@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.text import decode, is_specifier
 from kaldi_cnerr.kaldi.streams import note_kaldi_input, open_file, open_kaldi
 from kaldi_cnerr.kaldi.tables import as_text
@@ -15,14 +16,14 @@ _READ_OPTIONS = ("b", "t", "o", "no", "s", "ns", "cs", "ncs", "p", "np", "bg")
 _WRITE_OPTIONS = ("b", "t", "f", "nf", "p")
 
 
-@dataclass(frozen=True)
+@record
 class Rspecifier:
     source: str
     is_script: bool
     is_permissive: bool
 
 
-@dataclass(frozen=True)
+@record
 class Wspecifier:
     archive: str
     script: str | None

@@ -2,14 +2,22 @@
 
 import re
 import struct
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Ints
+from kaldi_cnerr.core.columns import Column, Flags, Ints, ints, offsets_of
 from kaldi_cnerr.core.errors import FormatError, InputError, error_context
-from kaldi_cnerr.kaldi.integers import parse_binary_symbols, parse_symbol_lines
+from kaldi_cnerr.core.networks import Vocabulary
+from kaldi_cnerr.core.text import encode
 from kaldi_cnerr.kaldi.streams import open_file
+from kaldi_cnerr.kaldi.symbol_text import (
+    parse_binary_symbols,
+    parse_symbol_lines,
+    rows_by_id,
+    symbols_at,
+)
 from kaldi_cnerr.kaldi.tables import parse_rows, read_text
 
 MAX_SYMBOL = 10_000_000
@@ -22,16 +30,48 @@ _HAS_INPUT_TABLE, _HAS_OUTPUT_TABLE = 1, 2
 _MAX_TABLE_BYTES = 1 << 28
 
 
-def read_symbols(path: Path) -> list[str]:
-    """A symbol table's spellings, by id."""
+class SymbolTable(Vocabulary):
+    """A table's bytes. A job spells a few of its words, so they become strings only on demand."""
+
+    def __init__(self, text: bytes, rows: Ints) -> None:
+        """Each row is an id, and where its symbol starts and stops in the text."""
+        super().__init__()
+        del self.spellings  # For the property to fill in.
+        self._text = text
+        self._places, repeats = rows_by_id(rows, rows[:, 0].max(initial=-1) + 1)
+        self.is_listed: Flags = self._places[:, 1] > self._places[:, 0]
+        """Per id: whether it has a symbol."""
+        self.is_ambiguous = any(
+            text[start:stop] != text[slice(*self._places[number])]
+            for number, start, stop in rows[repeats].tolist()
+        )
+        """Whether some id has two."""
+
+    @cached_property
+    def spellings(self) -> list[str]:  # type: ignore[override]
+        return self.spell(np.arange(len(self)))
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def spell(self, words: Column) -> list[str]:
+        return symbols_at(self._text, self._places, words)
+
+
+def read_symbols(path: Path) -> SymbolTable:
     data = read_text(path)
-    if (listed := parse_symbol_lines(data)) and 0 < listed[1].max(initial=0) <= MAX_SYMBOL:
-        symbols, ids = listed
-        spellings = _by_id(symbols, ids)
-        repeats = np.flatnonzero(np.bincount(ids)[ids] > 1).tolist()
-        if all(spellings[ids[line]] == symbols[line] for line in repeats):
-            return spellings
-    # Line by line, which is slow, but takes any spacing and can say where a fault lies.
+    if len(data) > _MAX_TABLE_BYTES:
+        raise InputError(path, f"is over {_MAX_TABLE_BYTES >> 20} MB", REMAKE)
+    rows = parse_symbol_lines(data)
+    if rows is not None and 0 < rows[:, 0].max(initial=0) <= MAX_SYMBOL:
+        table = SymbolTable(data, rows)
+        if not table.is_ambiguous:
+            return table
+    return _read_by_line(data, path)
+
+
+def _read_by_line(data: bytes, path: Path) -> SymbolTable:
+    """This is slow, but takes any spacing and can say where a fault lies."""
     by_id: dict[int, str] = {}
     for row in parse_rows(data, path):
         row.expect("symbol id", 2)
@@ -42,10 +82,14 @@ def read_symbols(path: Path) -> list[str]:
             raise row.error(f"id {number} is already that of {by_id[int(number)]}")
     if not by_id:
         raise InputError(path, "is empty", REMAKE)
-    return [by_id.get(symbol, MISSING) for symbol in range(max(by_id) + 1)]
+    symbols = list(map(encode, by_id.values()))
+    edges = offsets_of(list(map(len, symbols)))
+    return SymbolTable(
+        b"".join(symbols), ints(np.column_stack((list(by_id), edges[:-1], edges[1:])))
+    )
 
 
-def read_output_symbols(path: Path) -> list[str]:
+def read_output_symbols(path: Path) -> SymbolTable:
     """The words of a decoding graph, by id."""
     with open_file(path) as stream, error_context(path, "Put the model's words.txt beside it"):
         data = stream.read(_MAX_TABLE_BYTES)
@@ -60,8 +104,8 @@ def read_output_symbols(path: Path) -> list[str]:
             raise FormatError("is cut short") from None
 
 
-def parse_symbol_table(data: bytes, at: int) -> tuple[list[str], int]:
-    """An OpenFst binary table's spellings by id, and its end. Raises `struct.error` if cut."""
+def parse_symbol_table(data: bytes, at: int) -> tuple[SymbolTable, int]:
+    """An OpenFst binary table, and its end. Raises `struct.error` if it is cut short."""
     magic, name_size = struct.unpack_from("<iI", data, at)
     if magic != _TABLE_MAGIC:
         raise FormatError("its symbol table is damaged")
@@ -69,10 +113,11 @@ def parse_symbol_table(data: bytes, at: int) -> tuple[list[str], int]:
     _, count = struct.unpack_from("<qQ", data, at)
     if count > MAX_SYMBOL:
         raise FormatError(f"its symbol table has over {MAX_SYMBOL:,} symbols")
-    symbols, ids, end = parse_binary_symbols(data, at + 16, count)
-    if ids.max(initial=0) > MAX_SYMBOL:
+    rows, end = parse_binary_symbols(data, at + 16, count)
+    if rows[:, 0].max(initial=0) > MAX_SYMBOL:
         raise FormatError(f"its symbol table has an id over {MAX_SYMBOL:,}")
-    return _by_id(symbols, ids), end
+    rows[:, 1:] -= at
+    return SymbolTable(data[at:end], rows), end
 
 
 def _read_fst_header(data: bytes) -> tuple[int, int]:
@@ -84,12 +129,3 @@ def _read_fst_header(data: bytes) -> tuple[int, int]:
         at += 4 + struct.unpack_from("<I", data, at)[0]
     layout = struct.Struct("<4xi32x")  # the version, the flags, the properties and three counts
     return layout.unpack_from(data, at)[0], at + layout.size
-
-
-def _by_id(symbols: list[str], ids: Ints) -> list[str]:
-    """Of two symbols with one id the later stands, as in OpenFst."""
-    if np.array_equal(ids, np.arange(len(ids))):
-        return symbols
-    spellings = np.full(ids.max() + 1, MISSING, object)
-    spellings[ids] = np.array(symbols, object)
-    return spellings.tolist()

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -39,10 +40,14 @@ def read_transition_model(path: Path) -> TransitionModel:
                 break
             head += more
     try:
-        head = head[: head.index(b"<LogProbs>")]
-        return _tabulate(*(_parse_binary(head) if head.startswith(b"\0B") else _parse_text(head)))
+        return _parse(head[: head.index(b"<LogProbs>")])
     except (ValueError, LookupError, OverflowError, struct.error):
         raise InputError(path, "the transition model is damaged or cut short", _REMEDY) from None
+
+
+@lru_cache(maxsize=1)  # Decode directories mostly share one model.
+def _parse(head: bytes) -> TransitionModel:
+    return _tabulate(*(_parse_binary(head) if head.startswith(b"\0B") else _parse_text(head)))
 
 
 def _parse_binary(head: bytes) -> _Parsed:

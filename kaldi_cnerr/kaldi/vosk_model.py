@@ -1,15 +1,15 @@
 """A Vosk model's folder, which can stand for a lang directory and the acoustic model's."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.kaldi.tables import read_text
 
 _USUAL_SUBSAMPLING = 3
 
 
-@dataclass(frozen=True)
+@record
 class VoskModel:
     graph: Path
     """The directory that names the words."""

@@ -1,17 +1,18 @@
 """A batch of lattices as flat columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, kept_offsets, reduce_groups
 from kaldi_cnerr.core.networks import NULL
+from kaldi_cnerr.core.records import record
 
 FINAL = -1
 """The target of an arc that stands for a final weight."""
 
 
-@dataclass(frozen=True)
+@record
 class Lattices:
     """Weighted acyclic word graphs, whose states are numbered lattice by lattice.
 

@@ -12,7 +12,6 @@ its own time, so work is linear in the utterance's length. And a distance is sto
 deleting the whole prefix, which makes deletions free and each row a running minimum.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import cython
@@ -21,6 +20,7 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, ints
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.memory import structs_at
 
@@ -43,7 +43,7 @@ OCCUPANCY = np.dtype([("arc", np.int32), ("entry", np.int32), ("mass", np.float6
 ENTRY = np.dtype([("word", np.int32), ("arc", np.int32), ("mass", float), ("peak", float)])
 
 
-@dataclass(frozen=True)
+@record
 class Consensus:
     """Slots and entries as in `ConfusionNetworks`, and the arcs that gave each its mass."""
 

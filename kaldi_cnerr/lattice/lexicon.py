@@ -1,9 +1,9 @@
 """What word alignment needs to know of a lang directory."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from kaldi_cnerr.core.columns import Flags, Ints
+from kaldi_cnerr.core.records import record
 
 
 class Place(IntEnum):
@@ -17,7 +17,7 @@ class Place(IntEnum):
     SINGLETON = 5
 
 
-@dataclass(frozen=True)
+@record
 class Lexicon:
     places: Ints
     """Per phone. Empty if there is no `word_boundary.int`."""

@@ -1,12 +1,12 @@
 # cython: boundscheck=False
-"""Find the words of aligned lattices that were not spoken as the lexicon says."""
+"""Hold the words of lattices against what the lang directory says of them."""
 
 from typing import Any
 
 import cython
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Ints
+from kaldi_cnerr.core.columns import Flags, Ints
 from kaldi_cnerr.lattice.lexicon import Lexicon
 from kaldi_cnerr.lattice.word_alignment import WordSpans
 
@@ -15,8 +15,29 @@ Strided: Any = cython.typedef(cython.int[:])
 FlagView: Any = cython.typedef(cython.uchar[::1])
 
 
-def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon) -> tuple[Column, dict[int, Ints]]:
-    """The words that fit a pronunciation at least once; and each other word, with its phones.
+def mark_words(words: Strided, is_listed: Flags, is_used: Flags) -> int:
+    """Mark each as used, up to the first that is not listed. Return that one's index, or -1."""
+    listed: FlagView = is_listed.view(np.uint8)
+    used: FlagView = is_used.view(np.uint8)
+    for arc in range(words.shape[0]):
+        word = words[arc]
+        if word and not (0 < word < listed.shape[0] and listed[word]):
+            return arc
+        used[word] = True
+    return -1
+
+
+def note_phone_counts(spans: WordSpans, counts: FlagView) -> None:
+    """Per word: how many phones it was last spoken with, up to 255."""
+    word_of: IntView = spans.lattices.word
+    span_of: IntView = spans.lattices.detail
+    spoken_count: Strided = spans.phone_count
+    for arc in range(word_of.shape[0]):
+        counts[word_of[arc]] = min(spoken_count[span_of[arc]], 255)
+
+
+def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon, has_fit: Flags) -> dict[int, Ints]:
+    """Mark the words that fit a pronunciation. Return those that had yet to, with their phones.
 
     A word's first phones are enough, since a decoder may stop in the middle of it.
     """
@@ -29,26 +50,24 @@ def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon) -> tuple[Column, di
     first_listed: IntView = lexicon.first_phone
     listed_count: IntView = lexicon.length
     listed: IntView = lexicon.phones
-    fits: FlagView = np.zeros(len(lexicon.is_filler), np.uint8)
-    with cython.nogil:
-        for arc in range(word_of.shape[0]):
-            word, span = word_of[arc], span_of[arc]
-            count = spoken_count[span]
-            if word == 0 or fits[word] or count == 0:
-                continue
-            for variant in range(word_offsets[word], word_offsets[word + 1]):
-                same: cython.int = 0
-                while (
-                    same < min(count, listed_count[variant])
-                    and spoken[first_spoken[span] + same] == listed[first_listed[variant] + same]
-                ):
-                    same += 1
-                fits[word] |= same == count
-
-    has_fit, arcs = np.asarray(fits).view(bool), spans.lattices
+    fits: FlagView = has_fit.view(np.uint8)
     misfits = {}
-    for index in np.flatnonzero(~has_fit[arcs.word] & (arcs.word > 0)):
-        first, size = spans.first_phone[arcs.detail[index]], spans.phone_count[arcs.detail[index]]
-        if size:
-            misfits[int(arcs.word[index])] = spans.phone[first : first + size].copy()
-    return np.flatnonzero(has_fit), misfits
+    for arc in range(word_of.shape[0]):
+        word, span = word_of[arc], span_of[arc]
+        if word == 0 or fits[word] or spoken_count[span] == 0:
+            continue
+        count = spoken_count[span]
+        for variant in range(word_offsets[word], word_offsets[word + 1]):
+            same: cython.int = 0
+            while (
+                same < min(count, listed_count[variant])
+                and spoken[first_spoken[span] + same] == listed[first_listed[variant] + same]
+            ):
+                same += 1
+            fits[word] |= same == count
+        if not fits[word]:
+            misfits[word] = span
+    return {
+        word: spans.phone[spans.first_phone[span] :][: spans.phone_count[span]].copy()
+        for word, span in misfits.items()
+    }

@@ -1,13 +1,14 @@
 """Turn word lattices into confusion networks, with the evidence that only a lattice has."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Flags, Floats, ints
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.networks import ConfusionNetworks, Pronunciations, Vocabulary
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.consensus import Consensus, find_consensus
 from kaldi_cnerr.lattice.entry_values import entry_means, reweighed, spoken_phones
@@ -28,7 +29,7 @@ ROUGH_BAND = 12
 """The same, where labels are not in step with their frames."""
 
 
-@dataclass(frozen=True)
+@record
 class WordLattices:
     """Sorted lattices whose arcs are words, as nearly as could be managed."""
 

@@ -89,7 +89,10 @@ def arc_probabilities(
             for state in range(1, final + 1):
                 start, after = stop, forward.data() + state * count
                 while stop < last and target[stop] == state:
-                    before, row = forward.data() + source[stop] * count, cython.address(rows[stop, 0])
+                    before, row = (
+                        forward.data() + source[stop] * count,
+                        cython.address(rows[stop, 0]),
+                    )
                     heard, read = acoustic[stop], graph[stop]
                     is_word: cython.double = word[stop] != 0
                     for scaling in range(count):
@@ -113,7 +116,9 @@ def arc_probabilities(
                         rows[arc, scaling] /= after[scaling].factor
                 for scaling in range(count):
                     if after[scaling].factor > MAX_FACTOR:
-                        after[scaling] = Sum(1, after[scaling].exponent + log(after[scaling].factor))
+                        after[scaling] = Sum(
+                            1, after[scaling].exponent + log(after[scaling].factor)
+                        )
 
             occupancy.assign(final * count, 0)
             occupancy.resize((final + 1) * count, 1)

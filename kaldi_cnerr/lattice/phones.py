@@ -1,7 +1,6 @@
 # cython: boundscheck=True
 """Find where phones begin among a lattice's transition-ids."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.core.columns import Flags, Ints
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.lexicon import Place
 
@@ -23,11 +23,13 @@ FRAMES_PER_SPLICE = cython.declare(cython.int, 100)
 # Where a path stands: in which phone, and by which HMM state it left that phone (0: not yet).
 # `mismatch` is 0 unless it changed phones with no final transition.
 Position: Any = cython.struct(phone=cython.int, left_by=cython.int, mismatch=cython.int)
-Transition: Any = cython.struct(phone=cython.int, self_loop_state=cython.int, final_state=cython.int)
+Transition: Any = cython.struct(
+    phone=cython.int, self_loop_state=cython.int, final_state=cython.int
+)
 Start: Any = cython.struct(phone=cython.int, frame=cython.int)
 
 
-@dataclass(frozen=True)
+@record
 class TransitionModel:
     """What each transition-id means. HMM states are Kaldi's transition-states, from 1."""
 
@@ -47,7 +49,7 @@ class TransitionModel:
         return np.column_stack((self.phone, self.self_loop_state, self.final_state))
 
 
-@dataclass(frozen=True)
+@record
 class PhoneStarts:
     offsets: Ints
     """Arc to the phones that begin on it."""

@@ -6,7 +6,7 @@ backlog of the phones and labels seen but not yet paired, and cut an arc off whe
 opens with a whole word. A state of the new lattice is an old state and what is left of the backlog.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import cython
@@ -17,6 +17,7 @@ from cython.cimports.libcpp.queue import priority_queue
 from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.core.columns import Flags, Ints
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.lexicon import Lexicon, Place
 from kaldi_cnerr.lattice.memory import structs_at
@@ -86,7 +87,7 @@ SPAN = np.dtype(
 )
 
 
-@dataclass(frozen=True)
+@record
 class WordSpans:
     lattices: Lattices
     """An arc's `detail` indexes the next two columns."""
@@ -124,7 +125,12 @@ def cut_into_words(
         offsets=np.asarray(new_offsets),
         beams=None if lattices.beams is None else spans["beams"],
         detail=np.arange(len(spans), dtype=np.int32),
-        **{name: spans[name] for name in "source target word frames graph acoustic".split()},
+        source=spans["source"],
+        target=spans["target"],
+        word=spans["word"],
+        frames=spans["frames"],
+        graph=spans["graph"],
+        acoustic=spans["acoustic"],
     )
     return WordSpans(
         aligned,

@@ -1,10 +1,9 @@
 """A softmax over each slot's choices, in which a feature's weight depends on the action."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, Ints, group_argmax, owners, sizes_of
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.correction.choices import (
     ACTION,
     ENTRY,
@@ -22,7 +21,7 @@ CONFIDENCES = tuple(f"{ENTRY}.confidence{place}" for place in ("_before", "", "_
 """The features that `with_confidences` adds."""
 
 
-@dataclass(frozen=True)
+@record
 class Chooser:
     encoder: Encoder
     weights: Floats

@@ -1,11 +1,12 @@
 """Weigh every entry of a batch's slots, and choose the likeliest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Floats
 from kaldi_cnerr.core.networks import ConfusionNetworks
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.features.correction.choices import ACTION, OTHERS, Choices
 from kaldi_cnerr.features.table import Table
@@ -13,7 +14,7 @@ from kaldi_cnerr.model.chooser import Chooser, likeliest, with_confidences
 from kaldi_cnerr.model.corrected_words import corrected_words
 
 
-@dataclass(frozen=True)
+@record
 class Weighed:
     choices: Choices
     probability: Floats

@@ -1,11 +1,10 @@
 """A trained linear-chain CRF, as arrays."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, Ints, shifted
 from kaldi_cnerr.core.error_spans import CrfPosterior
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.model.encoding import CONTEXT, DesignMatrix, Encoder
 from kaldi_cnerr.model.forward_backward import forward_backward
 from kaldi_cnerr.model.state_scores import state_scores
@@ -14,7 +13,7 @@ BIAS_VALUE = 5.0
 """The constant attribute whose weight is the bias. It is large, so as to be barely regularised."""
 
 
-@dataclass(frozen=True)
+@record
 class Crf:
     """Odd labels mean "yes", to whatever the CRF was asked."""
 

@@ -1,11 +1,11 @@
 """How long each phone usually lasts, and how far a word's phones stray from that."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, find_sorted
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.table import Table
 
 SOURCE = "phones.timings"
@@ -14,7 +14,7 @@ _PRIOR_PHONES = 3
 """A rare phone's figures are pulled toward those of all phones, as by this many more of it."""
 
 
-@dataclass(frozen=True)
+@record
 class PhoneDurations:
     """Of log durations. The last mean and spread are those of all phones, for unseen ones."""
 

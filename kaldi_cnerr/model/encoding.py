@@ -1,14 +1,14 @@
 """Turn feature columns into the CRF's attributes. All that is fitted to data is fitted here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import filter as matching
 from functools import cached_property
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, floats, offsets_of
-from kaldi_cnerr.core.hashing import find_symbols
+from kaldi_cnerr.core.hashing import find_symbols, index_symbols
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.features.templates import FeatureTemplate
 from kaldi_cnerr.model.binning import equal_mass_edges, mdl_edges
@@ -20,7 +20,7 @@ UNSEEN = 0
 """The code of any symbol that training did not see often enough. It has no weight."""
 
 
-@dataclass(frozen=True)
+@record
 class PiecewiseLinear:
     """A real feature as a line that may bend: the standardised value, and a hinge at each knot."""
 
@@ -38,7 +38,7 @@ class PiecewiseLinear:
         return 1 + len(self.knots)
 
 
-@dataclass(frozen=True)
+@record
 class Categorical:
     """A feature with an attribute for each of its symbols or, if it is real, for each bin."""
 
@@ -52,14 +52,18 @@ class Categorical:
     def width(self) -> int:
         return len(self.known)
 
+    @cached_property
+    def _buckets(self) -> Ints:
+        return index_symbols(self.known)
+
     def numbers(self, column: Column) -> Column:
         """Each word's attribute, or -1."""
         if self.known.dtype == np.uint64:
-            return find_symbols(self.known, column)
+            return find_symbols(self.known, self._buckets, column)
         return np.searchsorted(self.known, column, side="right") - 1
 
 
-@dataclass(frozen=True)
+@record
 class DesignMatrix:
     """Attributes by words."""
 
@@ -72,7 +76,7 @@ class DesignMatrix:
         return DesignMatrix(self.values[:, start:stop], self.codes[:, start:stop])
 
 
-@dataclass(frozen=True)
+@record
 class Encoder:
     """Attributes are numbered: the curves', then `UNSEEN`, then the choices'."""
 

@@ -1,12 +1,12 @@
 """Labelled words to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Ints, offsets_of, spans
 from kaldi_cnerr.core.errors import FormatError, abbreviate
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.model.folds import balanced_folds, voices
 
@@ -14,7 +14,7 @@ CONTEXT_ONLY = -1
 """The target of a word that its neighbours see, but that teaches nothing itself."""
 
 
-@dataclass(frozen=True)
+@record
 class Examples:
     table: Table
     targets: dict[str, Column]

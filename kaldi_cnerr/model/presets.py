@@ -1,14 +1,14 @@
 """Which features each kind of model uses. Ours were chosen by cross-validation."""
 
 import fnmatch
-from dataclasses import dataclass
 
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.registry import FAMILIES
 from kaldi_cnerr.features.templates import WITH_NEIGHBOURS, FeatureTemplate, templates_of
 
 
-@dataclass(frozen=True)
+@record
 class Preset:
     templates: tuple[FeatureTemplate, ...]
     """Those that an input cannot give are left out."""

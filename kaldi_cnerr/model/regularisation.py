@@ -10,6 +10,7 @@ import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, shifted
 from kaldi_cnerr.core.progress import Advance, progress
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.crfsuite import Trainer
 from kaldi_cnerr.model.encoding import DesignMatrix, Encoder
@@ -39,7 +40,7 @@ class HeadOptions:
     """Whether the fit's held-out probabilities are wanted. Each fold of them costs a fit."""
 
 
-@dataclass(frozen=True)
+@record
 class Fit:
     crf: Crf
     c2: float

@@ -1,10 +1,11 @@
 """Start training from the built-in model. CRFsuite cannot, so the two CRFs are averaged after."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import CONTEXT, Encoder
 from kaldi_cnerr.model.examples import Examples
@@ -20,7 +21,7 @@ _SHIFT_PENALTY = 2
 _MOST_SHIFT, _BISECTIONS = 12.0, 16
 
 
-@dataclass(frozen=True)
+@record
 class Start:
     """A variant of the built-in model, beside the encoder that was fitted to the sample."""
 

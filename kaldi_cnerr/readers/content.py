@@ -1,18 +1,18 @@
 """What readers are told, and what they yield."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from kaldi_cnerr.core.columns import Ints
 from kaldi_cnerr.core.errors import error_context
 from kaldi_cnerr.core.networks import ConfusionNetworks, Vocabulary
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.kaldi.data_dir import DataDir
 from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.lattice.arrays import Lattices
 from kaldi_cnerr.lattice.sorting import sort_lattices
 
 
-@dataclass(frozen=True)
+@record
 class ReaderContext:
     """What the user has said that a file may not."""
 
@@ -21,7 +21,7 @@ class ReaderContext:
     times: str | Path | None = None
 
 
-@dataclass(frozen=True)
+@record
 class RawLattices:
     """A block of lattices as a file has them."""
 
@@ -35,7 +35,7 @@ class RawLattices:
     """The LM weight and insertion penalty, if the file gives them."""
 
 
-@dataclass(frozen=True)
+@record
 class ReadyNetworks:
     """A block from a format that needs no decoding."""
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, Ints, coded, find_sorted, ints, offsets_of
 from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.text import decode
 from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.lattice.arrays import FINAL, Lattices
@@ -24,7 +24,7 @@ _KALDI_VARIANT = b"v=0.000000"
 MAX_SECONDS, MAX_COST = 40_000, 1e12
 
 
-@dataclass(frozen=True)
+@record
 class WordGraph:
     """One lattice. Its start is state 0, and its last arc a final weight."""
 

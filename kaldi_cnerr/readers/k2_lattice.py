@@ -50,7 +50,7 @@ def read_k2(text: bytes, file: str, lang: Lang | None) -> WordGraph:
         "frames": np.zeros(len(word) + 1, np.int32),
     }
     is_possible = np.isfinite(columns["acoustic"])
-    spellings = ["<eps>", *(lang.vocabulary.spellings[at] if at else "<eps>" for at in ids)]
+    spellings = ["<eps>", *(lang.vocabulary.spelling(at) if at else "<eps>" for at in ids)]
     columns = {name: column[is_possible] for name, column in columns.items()}
     return WordGraph(utterance_id(file), _SCALES, spellings, columns)
 

@@ -11,6 +11,7 @@ from kaldi_cnerr.core.errors import FormatError, InputError
 from kaldi_cnerr.core.text import decode
 from kaldi_cnerr.kaldi.lang_dir import Lang
 from kaldi_cnerr.kaldi.streams import Unreadable
+from kaldi_cnerr.kaldi.symbol_table import SymbolTable
 from kaldi_cnerr.lattice.arrays import FINAL
 from kaldi_cnerr.readers.content import RawLattices
 from kaldi_cnerr.readers.fst_symbols import SymbolTables
@@ -76,14 +77,14 @@ def parse_block(
     if is_open and (block.endswith(b"\n") or _FINAL_LINE.search(block[-200:])):
         block += b"\n\n"
     parser, at, key = ArcParser(block), 0, ""
-    spellings_of_lattice: dict[int, list[str]] = {}
+    table_of_lattice: dict[int, SymbolTable] = {}
     last_start = count = 0
     try:
         while not (only_first and at) and (entry := _ENTRY.match(block, at)):
             key = decode(entry[1])
             if entry[2]:
-                if spellings := _read_binary(parser, key, block, entry.end(), symbols):
-                    spellings_of_lattice[count] = spellings
+                if table := _read_binary(parser, key, block, entry.end(), symbols):
+                    table_of_lattice[count] = table
             else:
                 parser.read_text(key, entry.end())
             last_start, at, count = at, parser.at, count + 1
@@ -100,9 +101,9 @@ def parse_block(
     lattices, transition_ids = parser.finish()
     if is_open and key and FINAL not in lattices.target[lattices.offsets[-2] :]:
         raise _Damage(file, _CUT_SHORT, f"utterance {key}", last_start)
-    for index, spellings in spellings_of_lattice.items():
+    for index, table in table_of_lattice.items():
         words = lattices.word[lattices.offsets[index] : lattices.offsets[index + 1]]
-        symbols.check(spellings, words, file, lattices.keys[index])
+        symbols.check(table, words, file, lattices.keys[index])
     if not all(parser.is_compact):
         is_compact = np.array(parser.is_compact)
         lattices, transition_ids = join_chains(lattices, transition_ids, is_compact)
@@ -111,18 +112,18 @@ def parse_block(
 
 def _read_binary(
     parser: ArcParser, key: str, block: bytes, at: int, symbols: SymbolTables
-) -> list[str] | None:
+) -> SymbolTable | None:
     """Give the parser one FST, and return the table of its words if it has one."""
     if not (header := _HEADER.match(block, at)):
         if len(block) - at < _LONGEST_HEADER:
             raise CutShort
         raise FormatError("is an FST, but not a lattice")
     initial, states = _SIZES.unpack_from(block, header.end())
-    at, flags, spellings = header.end() + _SIZES.size, ord(header[3]), None
+    at, flags, table = header.end() + _SIZES.size, ord(header[3]), None
     if flags & _HAS_INPUT_SYMBOLS:
         _, at = symbols.read(block, at)
     if flags & _HAS_OUTPUT_SYMBOLS:
-        spellings, at = symbols.read(block, at)
+        table, at = symbols.read(block, at)
     is_compact, is_double = bool(header[1]), b"8" in header.groups()
     parser.read_binary(key, at, initial, states, is_compact, is_double)
-    return spellings
+    return table

@@ -1,20 +1,20 @@
 """Which words of a transcript are wrong."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Ints, ints, offsets_of
 from kaldi_cnerr.core.edit_distance import similarities
 from kaldi_cnerr.core.errors import error_context
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.scoring.align import align
 from kaldi_cnerr.scoring.sentences import Sentences, plain_rules
 
 TOO_LONG = "Cut it into shorter segments"
 
 
-@dataclass(frozen=True)
+@record
 class Labels:
     is_wrong: Flags
     """Per hypothesis word."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from kaldi_cnerr.core.columns import (
 )
 from kaldi_cnerr.core.ctm import Ctm
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.scoring.align import align
 from kaldi_cnerr.scoring.case import case_counts, comparable, is_prose, unpunctuated
 from kaldi_cnerr.scoring.characters import (
@@ -47,7 +48,7 @@ logger = logging.getLogger(__name__)
 _NO_SUCH_WORD = "no such word"
 
 
-@dataclass(frozen=True)
+@record
 class ScoredAlignment:
     speakers: list[str]
     counts: Ints

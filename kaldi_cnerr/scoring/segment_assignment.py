@@ -1,7 +1,6 @@
 """UtteranceWords a CTM's words out among the segments of its references."""
 
 import logging
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, coded, ints, offsets_of, owners
 from kaldi_cnerr.core.ctm import ALTERNATIVE_MARKS, Ctm
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.scoring.case import comparable
 from kaldi_cnerr.scoring.references import StmReferences, TextReferences, token_table
 from kaldi_cnerr.scoring.sentences import CLOSE, OPEN, OR
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 _LAYOUT = "Write <ALT_BEGIN>, words, <ALT>, words, <ALT_END>, with no nesting"
 
 
-@dataclass(frozen=True)
+@record
 class SegmentAssignment:
     row: Column
     """Rows of the CTM, by segment and then by time."""

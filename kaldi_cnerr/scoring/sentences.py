@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, Ints, ints, offsets_of, spans
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.text import encode
 
 OPEN, OR, CLOSE = -1, -2, -3
@@ -21,7 +22,7 @@ NULL_WORD, OPTIONAL, FRAGMENT = 1, 2, 4
 _TAGS = re.compile(r"(?<!\\);.*")
 
 
-@dataclass(frozen=True)
+@record
 class Sentences:
     tokens: Ints
     """Indices of words, or `OPEN`, `OR` and `CLOSE`."""

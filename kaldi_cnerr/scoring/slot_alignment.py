@@ -1,7 +1,6 @@
 # cython: boundscheck=False
 """Align sentences with whole confusion networks, in which any entry of a slot may match."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import cython
@@ -10,6 +9,7 @@ from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.core.columns import Flags, Floats, Ints
 from kaldi_cnerr.core.errors import FormatError
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.scoring.align import MAX_WORD_PAIRS
 
 IntView: Any = cython.typedef(cython.const[cython.int][::1])
@@ -25,7 +25,7 @@ MOST_TIME_COST = cython.declare(cython.double, 0.5)
 """So that times which are all off cannot outweigh the words."""
 
 
-@dataclass(frozen=True)
+@record
 class PricedSlots:
     slot_offsets: Ints
     entry_offsets: Ints

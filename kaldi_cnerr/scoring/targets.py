@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Container
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Ints, offsets_of, owners, reduce_groups, shifted
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.scoring.labels import label
 
 Labelling = Literal["sclite", "allauzen"]
@@ -16,7 +17,7 @@ _HESITATION = re.compile(r"\W*(hes(itation)?|fw|u+[hm]+|e+rm?|h?m{2,}|hm|h?euh?|
 _COMPOUND_PART = re.compile(r"[^-_']+'?")
 
 
-@dataclass(frozen=True)
+@record
 class WordLabels:
     """Per hypothesis word, unless it says otherwise."""
 

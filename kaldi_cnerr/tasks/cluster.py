@@ -51,7 +51,7 @@ def write_part(
 
     with open_output(output) as stream:
         for scored in score_corpus(corpus, predictor, errors_only=True, sweep=sweep):
-            settings, batch = scored.networks.options, CtmWords.of(scored).compact()
+            settings, batch = scored.networks.options, CtmWords.of(scored)
             meta = asdict(settings or DecodeOptions()), batch.keys, batch.tracks, batch.spellings
             write_container(stream, KIND, VERSION, meta, columns_of(batch))
 

@@ -1,13 +1,14 @@
 """Learn to correct. Each stage learns from what the one before said of speakers it had not seen."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Floats
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.correction.choices import ACTION
 from kaldi_cnerr.model.chooser import Chooser, likeliest, with_confidences
 from kaldi_cnerr.model.chooser_training import fit_chooser
@@ -32,7 +33,7 @@ _STANDARD_ERRORS = 2
 """By which correction must win on held-out speakers."""
 
 
-@dataclass(frozen=True)
+@record
 class LearntChoices:
     chooser: Chooser
     corrected: Examples | None

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, groupby
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, offsets_of, owners
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate, counted, error_context
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.workers import map_in_order
 from kaldi_cnerr.corpus.blocks import Block, only
 from kaldi_cnerr.corpus.corpus import Corpus
@@ -41,7 +42,7 @@ IS_FILLER = "is_filler"
 """A column of the examples that is no feature."""
 
 
-@dataclass(frozen=True)
+@record
 class TrainingData:
     examples: Examples
     origins: list[Origin]
@@ -53,7 +54,7 @@ class TrainingData:
     """For correction: the same utterances, with a row for each choice of each slot."""
 
 
-@dataclass(frozen=True)
+@record
 class _Batch:
     """All that training needs of some networks. Labels must wait until case is decided."""
 

@@ -1,8 +1,8 @@
 """CTM files as sclite and rover want them: sorted and fixed-point."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from itertools import chain, compress, pairwise
+from dataclasses import replace
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -13,6 +13,7 @@ from kaldi_cnerr.core.columns import (
     Ints,
     coded,
     columns_of,
+    distinct,
     ints,
     offsets_of,
     owners,
@@ -20,6 +21,7 @@ from kaldi_cnerr.core.columns import (
     spans,
 )
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.text import encode
 from kaldi_cnerr.kaldi.data_dir import DataDir, segment_of
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
 _LINES_AT_ONCE = 1 << 16
 
 
-@dataclass(frozen=True)
+@record
 class CtmWords:
     """A batch as a CTM needs it: milliseconds into the utterance, and ten-thousandths."""
 
@@ -58,23 +60,19 @@ class CtmWords:
         start = _rising(start, networks.word_utterances)
         if networks.has_rivals:  # Such words overlap only by rounding.
             end = np.minimum(end, shifted(start, networks.word_offsets, 1, end.max(initial=0)))
+        used = distinct(networks.words)
         return CtmWords(
             networks.keys,
             networks.tracks,
-            networks.vocabulary.spellings,
+            networks.vocabulary.spell(used),
             networks.word_utterances,
             start,
             end,
-            networks.words,
+            ints(used.searchsorted(networks.words)),
             ints(np.rint(scored.confidence * 10_000)),
             ints(np.rint(np.nan_to_num(networks.posterior[networks.word_entries]) * 10_000)),
             networks.is_filler,
         )
-
-    def compact(self) -> "CtmWords":
-        """With only the spellings that it uses."""
-        used, word = np.unique(self.word, return_inverse=True)
-        return replace(self, spellings=[self.spellings[w] for w in used.tolist()], word=ints(word))
 
     def rewritten(self, rewrite: "WordFilter") -> "CtmWords":
         """Words that are joined get their whole span and their lowest confidence.
@@ -112,10 +110,7 @@ class CtmWriter:
     def __init__(self, data: DataDir | None) -> None:
         self._data = data
         self._tracks: dict[tuple[str, str], int] = {}
-        self._spellings: list[str] = []
-        self._latest: list[str] = []
-        """The last batch's spellings, which stand in ours from `_latest_offset` on."""
-        self._latest_offset = 0
+        self._spellings: dict[str, int] = {}
         self._columns: list[list[Column]] = [[], [], [], [], []]
         self.utterances = self.words = 0
 
@@ -123,11 +118,8 @@ class CtmWriter:
         segments = [segment_of(key, self._data, batch.tracks.get(key)) for key in batch.keys]
         track = [self._tracks.setdefault((s.file, s.channel), len(self._tracks)) for s in segments]
         origin = np.array([round(s.start * 1000) for s in segments], np.int64)[batch.utterance]
-        if batch.spellings is not self._latest:
-            self._latest, self._latest_offset = batch.spellings, len(self._spellings)
-        # Most batches share one vocabulary, which may have grown.
-        self._spellings += batch.spellings[len(self._spellings) - self._latest_offset :]
-        word = batch.word + self._latest_offset
+        ids = [self._spellings.setdefault(word, len(self._spellings)) for word in batch.spellings]
+        word = ints(ids)[batch.word]
         start, end = batch.start + origin, batch.end + origin
         columns: list[Column] = [ints(track)[batch.utterance], start, end, word, batch.confidence]
         for store, column in zip(self._columns, columns, strict=True):
@@ -138,21 +130,24 @@ class CtmWriter:
     def write(self, stream: BinaryIO) -> None:
         if not self.words:
             return
-        track, start, end, word, confidence = map(np.concatenate, self._columns)
+        track, start, end, word, confidence = map(_joined, self._columns)
         names = [(encode(file), encode(channel)) for file, channel in self._tracks]
         ranked = sorted(range(len(names)), key=names.__getitem__)
         track = ints(np.argsort(ranked))[track]
         order = np.lexsort((start, track))
-        track, start, end = track[order], start[order], end[order]
-        duration = np.maximum(end - start, 1)
         prefixes = [b" ".join(names[index]) for index in ranked]
-        is_used = np.bincount(word) > 0
-        spellings = list(map(encode, compress(self._spellings, is_used.tolist())))
-        word = ints(is_used.cumsum() - 1)[word]
+        spellings = list(map(encode, self._spellings))
         for first in range(0, len(order), _LINES_AT_ONCE):
-            rows = slice(first, first + _LINES_AT_ONCE)
-            columns = track[rows], start[rows], duration[rows], word[order[rows]]
-            stream.write(format_lines(prefixes, spellings, *columns, confidence[order[rows]]))
+            rows = order[first : first + _LINES_AT_ONCE]
+            duration = np.maximum(end[rows] - start[rows], 1)
+            columns = track[rows], start[rows], duration, word[rows], confidence[rows]
+            stream.write(format_lines(prefixes, spellings, *columns))
+
+
+def _joined(pieces: list[Column]) -> Column:
+    """The pieces give way to the whole, so that the words are not held twice."""
+    pieces[:] = [np.concatenate(pieces)]
+    return pieces[0]
 
 
 def _rising(times: Column, groups: Column) -> Column:

@@ -1,10 +1,9 @@
 """One utterance as a CTC model hears it: its own words, and where ours lie among its frames."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, Ints, ints
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.audio.ctc_alphabet import Alphabet
 from kaldi_cnerr.features.audio.ctc_network import Emissions
 from kaldi_cnerr.features.audio.ctc_paths import Frames
@@ -14,7 +13,7 @@ _BAND = 512
 """States that a frame may be in: some 25 words on each side of where it is expected."""
 
 
-@dataclass(frozen=True)
+@record
 class FreePath:
     """The likeliest token of each frame, and the words that they spell."""
 

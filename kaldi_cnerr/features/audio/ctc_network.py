@@ -12,6 +12,7 @@ import numpy as np
 from kaldi_cnerr.core.columns import Column
 from kaldi_cnerr.core.extras import import_extra
 from kaldi_cnerr.core.progress import Advance
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.audio.cache import Cache
 from kaldi_cnerr.features.audio.listener import Pretrained, load_network
 from kaldi_cnerr.kaldi.waveforms import Excerpt
@@ -29,7 +30,7 @@ _WINDOWS_ON_GPU = 8
 _CACHE_VERSION = 1
 
 
-@dataclass(frozen=True)
+@record
 class Emissions:
     """A row for each frame: its likeliest tokens, in rising order, and their log-probabilities."""
 

@@ -1,6 +1,5 @@
 """The choices that each slot offers, as the rows of a table."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -9,6 +8,7 @@ from kaldi_cnerr.core.columns import Column, Flags, Ints, ints, kept_offsets, of
 from kaldi_cnerr.core.edit_distance import similarities
 from kaldi_cnerr.core.hashing import folded_symbol
 from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Vocabulary
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.utterances import LEAST_RIVAL
 from kaldi_cnerr.features.correction.placing import slot_spans
 from kaldi_cnerr.features.correction.votes import votes
@@ -41,7 +41,7 @@ KEEPS = Action.KEEP_WORD, Action.KEEP_GAP
 OTHERS = Action.OTHER_FOR_WORD, Action.OTHER_FOR_GAP
 
 
-@dataclass(frozen=True)
+@record
 class Choices:
     """A slot's rows are its null, its serious words, and last "other". A bare gap has none."""
 

@@ -1,12 +1,11 @@
 """Find where the words of a witness, or of the references, fall among the slots."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, coded, floats, ints, owners
 from kaldi_cnerr.core.errors import error_context
 from kaldi_cnerr.core.networks import NULL, ConfusionNetworks
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.table import support
 from kaldi_cnerr.scoring.labels import TOO_LONG
 from kaldi_cnerr.scoring.slot_alignment import PricedSlots, align_with_slots
@@ -15,7 +14,7 @@ from kaldi_cnerr.scoring.slot_alignment import PricedSlots, align_with_slots
 _UNLIKELIEST, _FOR_A_WORD, _IN_A_GAP, _EXTRA = 0.45, 0.9, 1.0, 1.2
 
 
-@dataclass(frozen=True)
+@record
 class Placed:
     """Per word."""
 

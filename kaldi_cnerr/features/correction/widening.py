@@ -1,12 +1,13 @@
 """Add the witnesses' words to the networks, so that correction can choose them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Floats, ints, offsets_of, owners, reduce_groups
 from kaldi_cnerr.core.networks import NULL, ConfusionNetworks, Vocabulary
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.corpus.speller import speller
 from kaldi_cnerr.features.correction.placing import neighbours, place, slot_spans
 from kaldi_cnerr.features.table import VOTES
@@ -18,7 +19,7 @@ _USUAL_WORD, _SHORTEST_WORD = 0.2, 0.03
 """Seconds."""
 
 
-@dataclass(frozen=True)
+@record
 class Widened:
     networks: ConfusionNetworks
     """With the same transcripts. A new entry has no posterior, and a new slot's null has it all."""

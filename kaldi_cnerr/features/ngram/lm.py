@@ -1,16 +1,17 @@
-"""A back-off n-gram model as three sorted columns, which can be memory-mapped.
+"""A back-off n-gram model as three sorted columns.
 
 An n-gram is known by a 64-bit hash of its words' spellings. The chance that a query collides with
 one of even a billion n-grams is 1 in 10^10.
 """
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, offsets_of, owners
-from kaldi_cnerr.core.hashing import find_symbols, folded_symbol, joined, symbol
+from kaldi_cnerr.core.hashing import find_symbols, folded_symbol, index_symbols, joined, symbol
 from kaldi_cnerr.core.networks import NULL, Vocabulary
+from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.lm_edits import Edits, Likelihoods
 
 UNK = "<unk>"
@@ -19,7 +20,7 @@ _NOTHING = 0
 """Stands for a word before the sentence."""
 
 
-@dataclass(frozen=True)
+@record
 class NgramModel:
     order: int
     folds_case: bool
@@ -30,6 +31,13 @@ class NgramModel:
     has_unk: bool = False
     """Whether a word that the model lacks counts as `<unk>`, rather than matching no n-gram."""
 
+    @cached_property
+    def _buckets(self) -> Ints:
+        return index_symbols(self.keys)
+
+    def _find(self, hashes: Column) -> Column:
+        return find_symbols(self.keys, self._buckets, hashes)
+
     def hashes(self, vocabulary: Vocabulary, words: Column) -> Column:
         hashes = vocabulary.hashed(words, folded_symbol if self.folds_case else symbol)
         if self.has_unk:
@@ -37,7 +45,7 @@ class NgramModel:
         return hashes
 
     def knows(self, hashes: Column) -> Flags:
-        is_listed = find_symbols(self.keys, hashes) >= 0
+        is_listed = self._find(hashes) >= 0
         return is_listed & (hashes != np.uint64(symbol(UNK))) if self.has_unk else is_listed
 
     def padded(self, words: Column, offsets: Ints) -> tuple[Column, Column]:
@@ -65,19 +73,19 @@ class NgramModel:
             if length > 1:
                 key = joined(key, windows[-length])
                 context = joined(context, windows[-length]) if length > 2 else windows[-2]
-            found = find_symbols(self.keys, key)
+            found = self._find(key)
             is_there = found >= 0
             log_probability[is_there] = self.log_probability[found[is_there]]
             order[is_there] = length
             if length > 1:
-                found = find_symbols(self.keys, context[~is_there])
+                found = self._find(context[~is_there])
                 log_probability[~is_there] += np.where(found < 0, 0, self.backoff[found])
         return np.maximum(log_probability, UNKNOWN_LOG_PROBABILITY), order
 
     def has_trigram(self, text: Column, positions: Column) -> Column:
         """Whether the model lists the three words that end at each position."""
         trigrams = joined(text[positions], text[positions - 1], text[positions - 2])
-        return find_symbols(self.keys, trigrams) >= 0
+        return self._find(trigrams) >= 0
 
     def rate(self, edits: Edits) -> Likelihoods:
         text, positions = self.padded(self.hashes(edits.vocabulary, edits.words), edits.offsets)
