@@ -1,5 +1,7 @@
 """Our inference against CRFsuite's, and what training makes of little data."""
 
+from dataclasses import replace
+
 import numpy as np
 import pycrfsuite
 import pytest
@@ -9,9 +11,11 @@ import kaldi_cnerr
 from kaldi_cnerr.core.columns import ints
 from kaldi_cnerr.features.templates import FeatureTemplate
 from kaldi_cnerr.model import regularisation
-from kaldi_cnerr.model.crfsuite import Trainer
+from kaldi_cnerr.model.crfsuite import CrfsuiteTrainer
+from kaldi_cnerr.model.crfsuite_items import items_of
 from kaldi_cnerr.model.encoding import fit_encoder
 from kaldi_cnerr.model.logistic import LogisticTrainer
+from kaldi_cnerr.model.taught_words import TaughtWords
 
 
 @pytest.mark.parametrize("label_count", [2, 4])
@@ -26,13 +30,13 @@ def test_marginals_are_the_taggers(tmp_path, label_count):
         labels > 0,
     )
     design = encoder.encode(table, 200)
-    trainer = Trainer(encoder, label_count)
-    trainer.add(design, labels)
+    words = TaughtWords.of(encoder, design, ints([0, 200]), labels, np.zeros(1, int))
+    trainer = CrfsuiteTrainer(words, label_count)
     crf = trainer.train_into(tmp_path / "crf", c2=0.5)
 
     tagger = pycrfsuite.Tagger()
     tagger.open(str(tmp_path / "crf"))
-    tagger.set(trainer.items(design, np.arange(200)))
+    tagger.set(items_of(words, trainer.names, 0, 200))
     expected = [[tagger.marginal(str(y), t) for y in range(label_count)] for t in range(200)]
     assert np.abs(crf.posterior(design, ints([0, 200])).marginals - expected).max() < 1e-4
 
@@ -91,24 +95,37 @@ def test_the_archives_of_a_decode_share_one_lm_weight():
     assert 5 < model.settings["lmwt"] < 25
 
 
-def test_logistic_regression_is_crfsuites_on_lone_words():
+def noisy_words():
+    """Thirty utterances in three folds, whose errors come in runs."""
     rng = np.random.default_rng(0)
     real, codes = rng.normal(size=300), rng.integers(3, size=300)
-    labels = (real + np.roll(codes, 1) + rng.normal(size=300) > 1.5).astype(int)
+    noise = rng.normal(size=100).repeat(3)
+    labels = (real + np.roll(codes, 1) + noise > 1.5).astype(int)
     labels[::7] = -1
     table = {"real": real, "symbol": codes.astype(np.uint64)}
     templates = [FeatureTemplate("real", (-1, 0, 1)), FeatureTemplate("symbol", (-1, 0), 2)]
-    encoder, offsets = fit_encoder(templates, table, labels > 0), ints([0, 100, 300])
-    design, folds = encoder.encode(table, 300), np.arange(300) % 3
+    encoder, offsets = fit_encoder(templates, table, labels > 0), ints(np.arange(0, 301, 10))
+    design = encoder.encode(table, 300)
+    return TaughtWords.of(encoder, design, offsets, labels, np.arange(30) % 3), design, offsets
 
-    oracle = Trainer(encoder, 2)
-    for start, stop in (0, 100), (100, 300):
-        for word in range(start, stop):
-            alone = np.where(np.arange(start, stop) == word, labels[word], -1)
-            oracle.add(design.words(start, stop), alone, folds[word])
-    ours = LogisticTrainer(encoder, design, offsets, labels, folds)
+
+def test_logistic_regression_is_crfsuites_on_lone_words():
+    words, design, offsets = noisy_words()
+    folds = words.folds.repeat(np.diff(words.offsets))
+    lone = replace(words, offsets=ints(np.arange(len(folds) + 1)), folds=folds)
+    ours, oracle = LogisticTrainer(words), CrfsuiteTrainer(lone, 2)
     for c2, without in (6, 1), (1.5, 1), (1.5, -1):
         found, expected = (
             each.train(c2, without).probabilities(design, offsets) for each in (ours, oracle)
         )
         assert np.abs(found - expected).max() < 0.01
+
+
+@pytest.mark.parametrize("without", [-1, 2])
+def test_given_crfsuites_transitions_we_find_its_state_weights(without):
+    words, design, offsets = noisy_words()
+    expected = CrfsuiteTrainer(words, 2).train(1.5, without)
+    assert np.ptp(expected.transitions) > 0.3
+    found = LogisticTrainer(words).train(1.5, without, expected.transitions)
+    difference = found.probabilities(design, offsets) - expected.probabilities(design, offsets)
+    assert np.abs(difference).max() < 0.01

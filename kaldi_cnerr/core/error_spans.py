@@ -4,7 +4,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, Floats, Ints, floats, ints, reduce_groups, runs
+from kaldi_cnerr.core.columns import (
+    Column,
+    Flags,
+    Floats,
+    Ints,
+    floats,
+    ints,
+    reduce_groups,
+    runs,
+    shifted,
+)
 from kaldi_cnerr.core.records import record
 
 COLLAPSED = "<ERROR>"
@@ -35,6 +45,13 @@ class CrfPosterior:
             mass = mass @ self._step(word) * self._agreeing[int(is_wrong)]
         return float(mass.sum())
 
+    def given_previous(self, labels: Column, offsets: Ints) -> Floats:
+        """Per word: the probability of its label, given that of the word before."""
+        joint = self.transitions[shifted(labels, offsets, -1)] * self.messages
+        firsts = offsets[:-1][offsets[1:] > offsets[:-1]]
+        joint[firsts] = self.marginals[firsts]
+        return joint[np.arange(len(labels)), labels] / (joint @ np.ones(len(self.transitions)))
+
     def all_right(self, offsets: Ints) -> Floats:
         """Per utterance: the probability that none of its words is wrong."""
         if len(self.transitions) > 2:  # With label pairs, many paths mean that.
@@ -42,10 +59,7 @@ class CrfPosterior:
             return floats(
                 [self.probability(a, [False] * (b - a)) if b > a else 1 for a, b in bounds]
             )
-        after_right = self.transitions[0] * self.messages
-        stays_right = after_right[:, 0] / after_right.sum(axis=1)
-        firsts = offsets[:-1][offsets[1:] > offsets[:-1]]
-        stays_right[firsts] = self.marginals[firsts, 0]
+        stays_right = self.given_previous(np.zeros(len(self.marginals), int), offsets)
         return reduce_groups(np.multiply, stays_right, offsets, 1)
 
     def best_patterns(self, first: int, stop: int, count: int) -> list[tuple[float, Flags]]:

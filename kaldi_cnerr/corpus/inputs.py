@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Generator
 from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 from kaldi_cnerr.core.errors import InputError, counted
 from kaldi_cnerr.core.protection import note_input
-from kaldi_cnerr.core.records import record
 from kaldi_cnerr.corpus.batching import in_blocks
 from kaldi_cnerr.kaldi.decode_dir import find_archives, find_model
 from kaldi_cnerr.kaldi.specifiers import Rspecifier, parse_rspecifier
@@ -22,7 +22,7 @@ from kaldi_cnerr.readers.kaldi_script import read_script
 logger = logging.getLogger(__name__)
 
 
-@record
+@dataclass(frozen=True)
 class Input:
     name: str
     files: list[str]

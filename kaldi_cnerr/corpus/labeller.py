@@ -66,12 +66,12 @@ class Labeller:
             check_utf8(self._ref_words, self.references.source)
         self._hyp_words: set[str] = set()
         self._keeps_case: bool | None = None
-        spellings = self._lexicon = corpus.lang.vocabulary.spellings if corpus.lang else []
-        self._listed = corpus.lang.vocabulary.ids if corpus.lang else {}
-        self.has_vocabulary = bool(spellings)
-        self._known = cache(lambda case: {p for w in spellings for p in self._parts(w, case)})
+        self._lexicon = corpus.lang.vocabulary.spellings if corpus.lang else []
+        self._listed = frozenset(self._lexicon)
+        self.has_vocabulary = bool(self._lexicon)
+        self._known = cache(self._parts_of_lexicon)
         if corpus.lang:
-            self._check_encoding("".join(spellings), corpus.lang.path)
+            self._check_encoding("".join(self._lexicon), corpus.lang.path)
 
     def hear(self, networks: ConfusionNetworks) -> Hypotheses:
         """Note a batch's words, for the decision on case."""
@@ -166,6 +166,11 @@ class Labeller:
         if self._unit == "char":
             return [character for part in parts for character in characters(part)]
         return parts
+
+    def _parts_of_lexicon(self, keeps_case: bool) -> set[str]:
+        if self._labelling == "sclite" and self._unit == "word":  # Each word is its only part.
+            return {comparable(word, keeps_case) for word in self._lexicon}
+        return {part for word in self._lexicon for part in self._parts(word, keeps_case)}
 
     def _check_encoding(self, vocabulary: str, lang: Path) -> None:
         """Otherwise every word with an accent would be labelled wrong."""

@@ -72,9 +72,6 @@ class DesignMatrix:
     codes: Column
     """A row for each choice: which of the attributes after the real ones is on."""
 
-    def words(self, start: int, stop: int) -> "DesignMatrix":
-        return DesignMatrix(self.values[:, start:stop], self.codes[:, start:stop])
-
 
 @record
 class Encoder:

@@ -1,72 +1,94 @@
-"""Logistic regression: a two-label CRF with no transitions, under the penalty that CRFsuite sets.
+"""Fit a two-label CRF's state weights alone, under the penalty that CRFsuite sets.
 
-Unlike CRFsuite, it starts each fit from the last, and needs no Python object for each word.
+With no transitions that is logistic regression. It takes a small part of CRFsuite's time, since it
+starts each fit from the last, knows the curvature, and needs no Python object for each word.
 """
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Floats, Ints, shifted
-from kaldi_cnerr.model.crf import BIAS_VALUE, Crf
-from kaldi_cnerr.model.encoding import CONTEXT, DesignMatrix, Encoder
-from kaldi_cnerr.model.lbfgs import minimise
+from kaldi_cnerr.core.columns import Flags, Floats, floats, sizes_of
+from kaldi_cnerr.core.error_spans import CrfPosterior
+from kaldi_cnerr.model.crf import Crf
+from kaldi_cnerr.model.forward_backward import forward_backward
+from kaldi_cnerr.model.lbfgs import Preconditioner, minimise
+from kaldi_cnerr.model.taught_words import TaughtWords
+
+_HALVES = np.array([-0.5, 0.5])
+"""Each label has half of the log odds."""
+_ROUGH_STEPS = 4
+"""From zero, after which the curvature is worth measuring again."""
 
 
 class LogisticTrainer:
-    """A point holds the log odds of each attribute at each place that sees it, then the bias."""
+    """A point holds the log odds of each input."""
 
-    def __init__(
-        self, encoder: Encoder, design: DesignMatrix, offsets: Ints, labels: Column, folds: Column
-    ) -> None:
-        """`labels` and `folds` are by word. A negative label marks a word as only context."""
-        self._offsets, self._labels, self._folds = offsets, labels, folds
-        self._scales = encoder.attribute_scales
-        self._seen = np.flatnonzero(self._scales)
-        real_width = len(design.values)
-        self._reals = [np.flatnonzero(scales[:real_width]) for scales in self._scales.T]
-        self._values = [design.values[rows].astype(np.float32) for rows in self._reals]
-        self._codes = [
-            real_width + design.codes[[step in choice.context for choice in encoder.choices]]
-            for step in CONTEXT
-        ]
-        self._latest: Floats = np.zeros(len(self._seen) + 1)
+    def __init__(self, words: TaughtWords) -> None:
+        self._words = words
+        self._folds = words.folds.repeat(sizes_of(words.offsets))
+        self._latest: Floats | None = None
         self._solved: dict[int, Floats] = {}
         """By the fold left out. Another fold's solution, which saw these words, is no start."""
 
-    def train(self, c2: float, without: int = -1) -> Crf:
-        is_taught = (self._labels >= 0) & (self._folds != without)
-        is_yes = self._labels > 0
+    def train(self, c2: float, without: int = -1, transitions: Floats | None = None) -> Crf:
+        """The transitions, if there are any, stay as they are given."""
+        is_taught = self._folds != without
 
         def loss(point: Floats) -> tuple[float, Floats]:
-            log_odds = self._log_odds(*self._weights(point))
-            surprise = np.logaddexp(0, log_odds)
-            excess = (np.exp(log_odds - surprise) - is_yes) * is_taught
-            total = (surprise - log_odds * is_yes) @ is_taught
-            # Each label has half of the log odds, so the penalty on both is half of `c2`.
-            return total + c2 / 2 * (point @ point), self._gradient(excess) + c2 * point
+            probability, surprise = self._predict(point, transitions)
+            gradient = self._sum_by_input((probability - self._words.labels) * is_taught)
+            return surprise @ is_taught + c2 / 2 * (point @ point), gradient + c2 * point
 
-        start = self._latest if without < 0 else self._solved.get(without, 0 * self._latest)
-        self._latest = self._solved[without] = minimise(loss, start)
-        weights, bias = self._weights(self._latest)
-        halves = np.array([-0.5, 0.5])
-        return Crf(weights[..., None] * halves, bias * halves, np.zeros((2, 2)))
+        def preconditioner(point: Floats) -> Preconditioner:
+            return self._inverse_curvature(self._predict(point, transitions)[0], is_taught, c2)
 
-    def _weights(self, point: Floats) -> tuple[Floats, float]:
-        weights = np.zeros(self._scales.shape)
-        weights.put(self._seen, point[:-1])
-        return weights * self._scales, point[-1] * BIAS_VALUE
+        start = self._latest if without < 0 else self._solved.get(without)
+        if start is None:
+            start = np.zeros(len(self._words.code_values))
+            start = minimise(loss, start, preconditioner(start), _ROUGH_STEPS)
+        self._latest = self._solved[without] = minimise(loss, start, preconditioner(start))
+        fixed = np.zeros((2, 2)) if transitions is None else transitions
+        return self._words.crf(self._latest[:, None] * _HALVES, fixed)
 
-    def _log_odds(self, weights: Floats, bias: float) -> Floats:
-        total = np.full(len(self._labels), bias)
-        for place, step in enumerate(CONTEXT):
-            own = weights[:, place].copy()
-            of_reals = own[self._reals[place]].astype(np.float32) @ self._values[place]
-            total += shifted(of_reals + own[self._codes[place]].sum(axis=0), self._offsets, step)
-        return total
+    def _predict(self, point: Floats, transitions: Floats | None) -> tuple[Floats, Floats]:
+        """Per word: the probability of "yes", and its part of the loss."""
+        words = self._words
+        log_odds = (point * words.code_values)[words.codes].sum(axis=0)
+        log_odds += point[: len(words.values)].astype(np.float32) @ words.values
+        if transitions is None:
+            normaliser = np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds)))
+            return np.exp(log_odds - normaliser), normaliser - log_odds * words.labels
+        marginals, messages = forward_backward(
+            log_odds[:, None] * _HALVES, transitions, words.offsets
+        )
+        posterior = CrfPosterior(marginals, messages, np.exp(transitions))
+        return marginals[:, 1], -np.log(posterior.given_previous(words.labels, words.offsets))
 
-    def _gradient(self, excess: Floats) -> Floats:
-        slopes = np.zeros(self._scales.shape)
-        for place, step in enumerate(CONTEXT):
-            own, codes = shifted(excess, self._offsets, -step), self._codes[place]
-            slopes[:, place] = np.bincount(codes.ravel(), np.tile(own, len(codes)), len(slopes))
-            slopes[self._reals[place], place] = self._values[place] @ own.astype(np.float32)
-        return np.append((slopes * self._scales).take(self._seen), excess.sum() * BIAS_VALUE)
+    def _sum_by_input(self, amounts: Floats) -> Floats:
+        """Over the words: the input's value times the word's amount."""
+        words = self._words
+        sums = self._sum_by_code(amounts) * words.code_values
+        sums[: len(words.values)] = words.values @ amounts.astype(np.float32)
+        return sums
+
+    def _sum_by_code(self, amounts: Floats) -> Floats:
+        codes, inputs = self._words.codes, len(self._words.code_values)
+        return floats(np.bincount(codes.ravel(), np.tile(amounts, len(codes)), inputs))
+
+    def _inverse_curvature(
+        self, probability: Floats, is_taught: Flags, c2: float
+    ) -> Preconditioner:
+        """Whole for the real inputs, which are few and much alike, and diagonal for the rest."""
+        words, variance = self._words, probability * (1 - probability) * is_taught
+        weighted = words.values * np.sqrt(variance, dtype=np.float32)
+        block = (weighted @ weighted.T).astype(float)
+        # The last term keeps the matrix positive in spite of rounding.
+        block += np.diag(c2 + 1e-5 * block.diagonal())
+        inverse = np.linalg.inv(block)
+        diagonal = self._sum_by_code(variance) * words.code_values**2 + c2
+
+        def divided(gradient: Floats) -> Floats:
+            result = gradient / diagonal
+            result[: len(inverse)] = inverse @ gradient[: len(inverse)]
+            return result
+
+        return divided

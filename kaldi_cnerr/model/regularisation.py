@@ -3,20 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import pairwise
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, Flags, Floats, shifted
+from kaldi_cnerr.core.columns import Column, Flags, Floats, distinct, shifted
 from kaldi_cnerr.core.progress import Advance, progress
 from kaldi_cnerr.core.records import record
 from kaldi_cnerr.model.crf import Crf
-from kaldi_cnerr.model.crfsuite import Trainer
-from kaldi_cnerr.model.encoding import DesignMatrix, Encoder
+from kaldi_cnerr.model.crfsuite import CrfsuiteTrainer
+from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.model.folds import consecutive_folds
 from kaldi_cnerr.model.logistic import LogisticTrainer
+from kaldi_cnerr.model.taught_words import TaughtWords
 from kaldi_cnerr.scoring.metrics import Tally
 
 SHARD_WORDS = 120_000
@@ -35,7 +35,6 @@ class HeadOptions:
     label_pairs: bool = False
     """Labels carry the label before, so that a feature's weight can depend on both."""
     c2: float | None = None
-    shards: int = 1
     is_measured: bool = True
     """Whether the fit's held-out probabilities are wanted. Each fold of them costs a fit."""
 
@@ -57,90 +56,104 @@ class Fit:
 
 def fit_crf(encoder: Encoder, examples: Examples, task: HeadOptions) -> Fit:
     utterances = np.flatnonzero(np.diff(examples.offsets))
-    count = min(math.ceil(len(examples) / SHARD_WORDS), len(utterances))
-    task = replace(task, shards=count)
+    shards = min(math.ceil(len(examples) / SHARD_WORDS), len(utterances))
     with progress(f"training the {task.head} head", "fits") as advance:
-        fit = _fit_shard(encoder, examples.take(utterances[::count]), task, FOLDS, advance)
-        crfs, fixed = [fit.crf], replace(task, c2=fit.c2)
-        for first in range(1, count):
-            shard = examples.take(utterances[first::count])
-            crfs.append(_fit_shard(encoder, shard, fixed, 1, advance).crf)
+        part = examples.take(utterances[::shards])
+        fit = _fit_first(_Shard(encoder, part, task, training_folds(part, FOLDS), advance), shards)
+        crfs = [fit.crf]
+        for first in range(1, shards):
+            part = examples.take(utterances[first::shards])
+            shard = _Shard(encoder, part, task, np.zeros(len(part.offsets) - 1, int), advance)
+            crfs.append(shard.train_like(fit.crf, fit.c2 / shards))
     mean = Crf(
         np.mean([crf.weights for crf in crfs], axis=0),
         np.mean([crf.bias for crf in crfs], axis=0),
         np.mean([crf.transitions for crf in crfs], axis=0),
     )
-    return replace(fit, crf=mean, held_out=examples.rows(utterances[::count])[fit.held_out])
-
-
-def _fit_shard(
-    encoder: Encoder, examples: Examples, task: HeadOptions, fold_count: int, advance: Advance
-) -> Fit:
-    offsets, targets = examples.offsets, examples.targets[task.head]
-    folds, design = (
-        training_folds(examples, fold_count),
-        encoder.encode(examples.table, len(examples)),
-    )
-    trainer = _trainer(encoder, examples, design, task, folds)
-
-    word_folds = np.where(targets >= 0, np.repeat(folds, np.diff(offsets)), FOLDS)
-    sizes = np.bincount(word_folds, minlength=FOLDS)[:FOLDS]
-    is_used = (sizes.cumsum() - sizes < HELD_OUT_WORDS) & (sizes > 0) & (sizes < sizes.sum())
-    held_out = np.flatnonzero(np.isin(word_folds, np.flatnonzero(is_used)))
-    truth = targets[held_out] > 0
-
-    @cache
-    def trial(trainer: Trainer | LogisticTrainer, c2: float) -> Floats:
-        probability = np.zeros(len(examples))
-        for fold in np.flatnonzero(is_used).tolist():
-            scored = trainer.train(c2, without=fold).probabilities(design, offsets)
-            np.copyto(probability, scored, where=word_folds == fold)
-            advance(1)
-        return probability[held_out]
-
-    c2 = task.c2
-    if not c2:
-        # Transitions hardly move the best penalty, and fits without them are far quicker.
-        quick = trainer
-        if task.is_chain and not task.label_pairs:
-            quick = _trainer(encoder, examples, design, replace(task, is_chain=False), folds)
-        c2 = best_c2(lambda c2: Tally.of(1 - trial(quick, c2), truth).cross_entropy())
-    if task.is_measured:
-        measured = held_out, trial(trainer, c2), truth
-    else:
-        measured = held_out[:0], np.zeros(0), truth[:0]
-    # Shards share the penalty, so that their mean is near the CRF that all the data would give.
-    return Fit(trainer.train(c2 / task.shards), c2, *measured)
+    return replace(fit, crf=mean, held_out=examples.rows(utterances[::shards])[fit.held_out])
 
 
 def held_out_probabilities(
-    encoder: Encoder, examples: Examples, task: HeadOptions, folds: Column
+    encoder: Encoder, examples: Examples, task: HeadOptions, folds: Column, like: Crf
 ) -> Floats:
-    """For every word, from a CRF that had not seen its utterance's fold."""
+    """For every word, from a CRF like the given one that had not seen its utterance's fold."""
     assert task.c2
-    design, probability = encoder.encode(examples.table, len(examples)), np.zeros(len(examples))
-    trainer = _trainer(encoder, examples, design, task, folds)
-    word_folds = folds.repeat(np.diff(examples.offsets))
-    for fold in np.unique(word_folds).tolist():
-        scored = trainer.train(task.c2, without=fold).probabilities(design, examples.offsets)
-        np.copyto(probability, scored, where=word_folds == fold)
-    return probability
+    shard = _Shard(encoder, examples, task, folds, lambda _: None)
+    return shard.held_out(partial(shard.train_like, like, task.c2), distinct(folds))
 
 
-def _trainer(
-    encoder: Encoder, examples: Examples, design: DesignMatrix, task: HeadOptions, folds: Column
-) -> Trainer | LogisticTrainer:
-    labels = examples.targets[task.head]
-    if not task.is_chain:
-        word_folds = folds.repeat(np.diff(examples.offsets))
-        return LogisticTrainer(encoder, design, examples.offsets, labels, word_folds)
-    if task.label_pairs:
-        follows_positive = shifted(labels > 0, examples.offsets, -1)
-        labels = labels + 2 * ((labels >= 0) & follows_positive)
-    trainer = Trainer(encoder, 4 if task.label_pairs else 2)
-    for (start, stop), fold in zip(pairwise(examples.offsets), folds.tolist(), strict=True):
-        trainer.add(design.words(start, stop), labels[start:stop], fold)
-    return trainer
+class _Shard:
+    """Examples that are few enough to be in memory as attributes, and the ways to fit them."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        examples: Examples,
+        task: HeadOptions,
+        folds: Column,
+        advance: Advance,
+    ) -> None:
+        self.task, self.targets = task, examples.targets[task.head]
+        self.word_folds = folds.repeat(np.diff(examples.offsets))
+        self._offsets, self._advance = examples.offsets, advance
+        self._design = encoder.encode(examples.table, len(examples))
+        self._words = TaughtWords.of(encoder, self._design, self._offsets, self.targets, folds)
+        self._logistic = LogisticTrainer(self._words)
+
+    @cached_property
+    def _crfsuite(self) -> CrfsuiteTrainer:
+        if not self.task.label_pairs:
+            return CrfsuiteTrainer(self._words, 2)
+        follows_positive = shifted(self.targets > 0, self._offsets, -1)[self.targets >= 0]
+        pairs = self._words.labels + 2 * follows_positive
+        return CrfsuiteTrainer(replace(self._words, labels=pairs), 4)
+
+    def train(self, c2: float, without: int = -1) -> Crf:
+        self._advance(1)
+        trainer = self._crfsuite if self.task.is_chain else self._logistic
+        return trainer.train(c2, without)
+
+    def train_like(self, like: Crf | None, c2: float, without: int = -1) -> Crf:
+        """With another CRF's transitions, or with none, which is far quicker than learning them.
+
+        Label pairs mean nothing without transitions of their own.
+        """
+        if self.task.label_pairs or not self.task.is_chain:
+            return self.train(c2, without)
+        self._advance(1)
+        return self._logistic.train(c2, without, like.transitions if like else None)
+
+    def held_out(self, train: Callable[[int], Crf], folds: Column) -> Floats:
+        """Per word of these folds: its probability, from a CRF trained without its fold."""
+        probability = np.zeros(len(self.targets))
+        for fold in folds.tolist():
+            scored = train(fold).probabilities(self._design, self._offsets)
+            np.copyto(probability, scored, where=self.word_folds == fold)
+        return probability
+
+
+def _fit_first(shard: _Shard, shards: int) -> Fit:
+    """The first shard chooses the penalty and the transitions, and is measured."""
+    task = shard.task
+    word_folds = np.where(shard.targets >= 0, shard.word_folds, FOLDS)
+    sizes = np.bincount(word_folds, minlength=FOLDS + 1)[:FOLDS]
+    is_used = (sizes.cumsum() - sizes < HELD_OUT_WORDS) & (sizes > 0) & (sizes < sizes.sum())
+    held_out = np.flatnonzero(np.append(is_used, False)[word_folds])
+    truth = shard.targets[held_out] > 0
+
+    @cache
+    def trial(like: Crf | None, c2: float) -> Floats:
+        train = partial(shard.train_like, like, c2)
+        return shard.held_out(train, np.flatnonzero(is_used))[held_out]
+
+    # Transitions hardly move the best penalty.
+    c2 = task.c2 or best_c2(lambda c2: Tally.of(1 - trial(None, c2), truth).cross_entropy())
+    # Shards share the penalty, so that their mean is near the CRF that all the data would give.
+    crf = shard.train(c2 / shards)
+    if not task.is_measured:
+        return Fit(crf, c2, held_out[:0], np.zeros(0), truth[:0])
+    like = crf if task.is_chain and not task.label_pairs else None
+    return Fit(crf, c2, held_out, trial(like, c2), truth)
 
 
 def best_c2(loss: Callable[[float], float]) -> float:

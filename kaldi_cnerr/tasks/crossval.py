@@ -150,7 +150,7 @@ def _held_out(
     if data.choices is None:
         return
     task = error_task(preset, options.label_pairs, fit.c2)
-    learnt = learn_choices(training, data.choices.take(taught), encoder, task, source)
+    learnt = learn_choices(training, data.choices.take(taught), encoder, fit.crf, task, source)
     if learnt.corrected is None:
         yield WITH_CORRECTION, decoded
         return

@@ -47,9 +47,8 @@ def train_model(corpora: Sequence[Corpus], preset_name: str, options: TrainOptio
     if data.choices is not None:
         task = error_task(preset, options.label_pairs, model.training["c2"])
         words = targets_for(preset, data.examples)
-        model = _correcting(
-            model, learn_choices(words, data.choices, model.encoder, task, source), source
-        )
+        learnt = learn_choices(words, data.choices, model.encoder, model.heads[ERROR], task, source)
+        model = _correcting(model, learnt, source)
 
     saved = {}
     for family in extractor.families:

@@ -13,6 +13,7 @@ from kaldi_cnerr.features.correction.choices import ACTION
 from kaldi_cnerr.model.chooser import Chooser, likeliest, with_confidences
 from kaldi_cnerr.model.chooser_training import fit_chooser
 from kaldi_cnerr.model.corrected_words import TEMPLATES, corrected_words
+from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.encoding import Encoder
 from kaldi_cnerr.model.examples import Examples
 from kaldi_cnerr.model.presets import Preset
@@ -42,16 +43,16 @@ class LearntChoices:
 
 
 def learn_choices(
-    words: Examples, choices: Examples, encoder: Encoder, task: HeadOptions, source: str
+    words: Examples, choices: Examples, encoder: Encoder, crf: Crf, task: HeadOptions, source: str
 ) -> LearntChoices:
-    """`encoder` and `task` are those of the error head, whose confidences the chooser sees."""
+    """`encoder`, `crf` and `task` are the error head, whose confidences the chooser sees."""
     sample = np.arange(0, len(words.offsets) - 1, math.ceil(len(words) / _MOST_WORDS))
     words, choices = words.take(sample), choices.take(sample)
     folds = training_folds(words, FOLDS)
     if len(np.unique(folds[np.diff(words.offsets) > 0])) < 2:
         cause = "is one utterance, and `correct` needs some to hold out"
         raise InputError(source, cause, "Cut it into segments, or add more")
-    confidence = 1 - held_out_probabilities(encoder, words, task, folds)
+    confidence = 1 - held_out_probabilities(encoder, words, task, folds, crf)
     choices = with_word_confidences(choices, confidence, words)
     chooser, probability = fit_chooser(choices, folds)
 
