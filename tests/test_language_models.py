@@ -8,8 +8,10 @@ import re
 import string
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import DECODE, EXAMPLE, LANG, TEXT, TRAIN, shell
 
@@ -17,11 +19,15 @@ import kaldi_cnerr
 from kaldi_cnerr.core.columns import ints, offsets_of
 from kaldi_cnerr.core.errors import InputError
 from kaldi_cnerr.core.networks import Vocabulary
+from kaldi_cnerr.core.subsets import take_networks
+from kaldi_cnerr.corpus.corpus import Corpus
 from kaldi_cnerr.features.lm_edits import Edits
 from kaldi_cnerr.features.neural import lm as neural
+from kaldi_cnerr.features.neural.family import NeuralFeatures
 from kaldi_cnerr.features.neural.trie import ROOT, Trie
 from kaldi_cnerr.features.ngram.arpa import read_arpa
 from kaldi_cnerr.features.ngram.lm import NgramModel
+from kaldi_cnerr.features.rescoring import rescore
 
 VOCABULARY = Vocabulary(["<eps>", "A", "BE", "SEA"])
 
@@ -175,12 +181,17 @@ def tiny(extra, tmp_path):
         for part in tokenizer, network:
             part.save_pretrained(tmp_path / "gpt")
 
-        def score(sentence, count):
+        def score(sentence, count, common=None, tokens=None):
+            """Each token against the common ones and itself. `tokens` cuts the sentence short."""
             ids = torch.tensor(
                 [0] + [letters[c] for word in sentence[:count] for c in f" {word.lower()}"]
             )
-            steps = network(ids[None]).logits[0].log_softmax(dim=1)
-            return steps[range(len(ids) - 1), ids[1:]].sum().item()
+            ids = ids[: None if tokens is None else tokens + 1]
+            total = 0
+            for logits, token in zip(network(ids[None]).logits[0], ids[1:].tolist(), strict=False):
+                rivals = sorted({*range(common or len(letters)), token})
+                total += (logits[token] - logits[rivals].logsumexp(dim=0)).item()
+            return total
 
         return str(tmp_path / "gpt"), score
 
@@ -204,6 +215,47 @@ def test_a_trie_scores_as_separate_sentences_do(tiny, monkeypatch, kind, options
     for name, value in ("_PIECE_WORDS", 2), ("_ROWS_ON_CPU", rows), ("_NODES_AT_ONCE", 3 * rows):
         monkeypatch.setattr(neural, name, value)
     check_edits(neural.NeuralModel(folder), random.Random(0), score, neural.WORDS_AFTER_EDIT)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"), [("gpt2", {}), ("gptj", {"rotary_dim": 4}), ("llama", GROUPED)]
+)
+def test_a_token_is_weighed_against_the_common_ones(tiny, kind, options):
+    folder, score = tiny(kind, **options)
+    model = neural.NeuralModel(folder, common_tokens=6)
+    check_edits(model, random.Random(0), partial(score, common=6), neural.WORDS_AFTER_EDIT)
+
+
+def test_the_common_tokens_cover_the_language():
+    assert neural._count_common([*range(90), *[50_000] * 10]) == 4096
+    assert neural._count_common([*range(50), *[100_000] * 50]) == 131_072
+
+
+def test_an_edit_looks_only_so_far_ahead(tiny):
+    folder, score = tiny("llama", **GROUPED)
+    words, positions = ints([1, 2, 3]), ints([0, 0, 0])
+    edits = Edits(
+        VOCABULARY, words, ints([0, 3]), positions, ints([3, 3, 0]), None, ints([0, 2, 0])
+    )
+    own, replaced, deleted = ["A", "BE", "SEA"], ["SEA", "BE", "SEA"], ["BE", "SEA"]
+    assert neural.NeuralModel(folder).rate(edits).gain == pytest.approx(
+        [
+            score(replaced, 3, tokens=4) - score(own, 3, tokens=2),
+            score(replaced, 3, tokens=6) - score(own, 3, tokens=4),
+            score(deleted, 2, tokens=1) - score(own, 3, tokens=3),
+        ],
+        abs=1e-3,
+    )
+
+
+def test_a_model_that_names_no_common_tokens_scores_every_rival_in_full(tiny):
+    folder, _ = tiny("llama", **GROUPED)
+    networks = take_networks(next(Corpus(DECODE, LANG).networks()), np.arange(3))
+    found = NeuralFeatures({"name": folder}, {}).extract(networks)
+    expected = rescore(networks, neural.NeuralModel(folder), least_mass=0.01, most_rivals=4)
+    assert found["mean_gain"] == pytest.approx(expected["mean_gain"])
+    quick = NeuralFeatures(NeuralFeatures.prepare({"neural_lm": folder}), {}).extract(networks)
+    assert quick["mean_gain"] != pytest.approx(expected["mean_gain"])
 
 
 def test_rivals_share_a_pass_where_the_network_allows(tiny):

@@ -27,7 +27,8 @@ COMMANDS = {
     "convert": "write confusion networks in another format",
     "install-steps": "put the drop-in steps into a Kaldi recipe",
 }
-_FOR_THE_STEPS = ("part", "merge")
+_ALL_COMMANDS = (*COMMANDS, "part", "merge")
+"""The last two are for the recipe steps, and are not listed."""
 
 
 def build_parser(chosen: str | None = None) -> argparse.ArgumentParser:
@@ -39,7 +40,7 @@ def build_parser(chosen: str | None = None) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name in *COMMANDS, *_FOR_THE_STEPS:
+    for name in [chosen] if chosen in _ALL_COMMANDS else _ALL_COMMANDS:
         listed: dict[str, Any] = {"help": COMMANDS[name]} if name in COMMANDS else {}
         command = commands.add_parser(
             name, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **listed
@@ -55,11 +56,11 @@ def build_parser(chosen: str | None = None) -> argparse.ArgumentParser:
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     chosen = argv[0] if argv else None
-    if chosen in (*COMMANDS, *_FOR_THE_STEPS) and not {"-h", "--help"} & set(argv):
+    if chosen in _ALL_COMMANDS and not {"-h", "--help"} & set(argv):
         arguments, unknown = build_parser(chosen).parse_known_args(argv)
         if not unknown:
             return arguments
-    if chosen in (*COMMANDS, *_FOR_THE_STEPS):
+    if chosen in _ALL_COMMANDS:
         # The rest may be the options of a feature family in another package.
         _check_compiled()
         from kaldi_cnerr.features.registry import register_installed
@@ -122,6 +123,12 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, stream)
 
 
+def _keep_freed_memory() -> None:
+    """Else each batch maps its arrays afresh, and clearing them takes a tenth of the time."""
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    bytes(30 << 20)  # Once glibc has freed a block this large, it reuses any smaller one.
+
+
 def run() -> None:
     _fill_closed_streams()
     # Our matrices are small. BLAS threads would only spin, on cores that other jobs need.
@@ -133,10 +140,7 @@ def run() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Little here forms a cycle, and looking for cycles would be a tenth of a small job.
     gc.set_threshold(200_000)
-    # glibc keeps freed memory once it has freed a block this large. Else each batch would map
-    # its arrays afresh, and the kernel would spend a tenth of the time clearing them.
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    bytes(30 << 20)
+    _keep_freed_memory()
     status = main()
     try:
         sys.stderr.flush()

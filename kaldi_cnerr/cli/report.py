@@ -6,7 +6,6 @@ With --data, 'text' adds the true errors and figures, and 'wav.scp' adds playbac
 from argparse import ArgumentParser, Namespace
 
 from kaldi_cnerr.cli import arguments as common
-from kaldi_cnerr.model.model import load_model
 from kaldi_cnerr.tasks.report import Limits, check_libraries, write_report
 
 EXAMPLE = "kaldi-cnerr report exp/chain/decode_test --lang data/lang --data data/test -o test.html"
@@ -41,10 +40,6 @@ def run(arguments: Namespace) -> None:
     limits = Limits(
         arguments.max_utterances, arguments.max_words, arguments.audio_mb, arguments.sample
     )
-    run_commands = arguments.run_wav_commands
-    # The page needs the audio even if the model does not, which would refuse the option.
-    if run_commands and not (arguments.model and "audio" in load_model(arguments.model).families):
-        arguments.run_wav_commands = False
     predictor, corpus = common.predictor_of(arguments), common.corpus_of(arguments)
     write_report(
         predictor,
@@ -53,5 +48,5 @@ def run(arguments: Namespace) -> None:
         limits,
         arguments.threshold,
         arguments.model,
-        run_commands,
+        arguments.run_wav_commands,
     )

@@ -58,14 +58,15 @@ class Vocabulary:
         """Like `map`, for a function to uint64 that is never 0. Its results are remembered."""
         known = self._remembered.get(function, np.zeros(0, np.uint64))
         if len(known) < len(self):
-            room = np.zeros(max(len(self) - len(known), len(known)), np.uint64)
-            known = self._remembered[function] = np.concatenate((known, room))
-        values = known[words]
+            earlier, known = known, np.zeros(max(len(self), 2 * len(known)), np.uint64)
+            known[: len(earlier)] = earlier
+            self._remembered[function] = known
+        values = known.take(words)
         if np.count_nonzero(values) == len(values):
             return values
         new = distinct(words[values == 0])
         known[new] = np.fromiter(map(function, self.spell(new)), np.uint64, len(new))
-        return known[words]
+        return known.take(words)
 
     def map(self, words: Column, function: Callable[[str], float]) -> Column:
         """`function` of each word's spelling, called once per distinct word."""
@@ -140,8 +141,9 @@ class ConfusionNetworks:
         return np.flatnonzero(self.word[self.chosen] != NULL)
 
     @cached_property
-    def word_entries(self) -> Ints:
-        return self.chosen[self.word_slots]
+    def word_entries(self) -> Column:
+        """In NumPy's own type of index, with which the many look-ups are quickest."""
+        return self.chosen[self.word_slots].astype(np.intp)
 
     @cached_property
     def word_offsets(self) -> Ints:

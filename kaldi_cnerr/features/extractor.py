@@ -53,9 +53,9 @@ class Extractor:
                         cause = f"was trained with `{option.name}`"
                         raise InputError(model, cause, "Give that for this speech too")
                 families.append(family(saved.get(family.name, {}), own))
-            elif own:
+            elif unused := [name for name in own if name not in family.permissions]:
                 cause = "the model was not trained with that"
-                raise InputError(f"`{next(iter(own))}`", cause, "Train with it first")
+                raise InputError(f"`{unused[0]}`", cause, "Train with it first")
         return Extractor(families)
 
     def for_corpus(self, corpus: Corpus) -> "Extractor":

@@ -66,6 +66,8 @@ class Family:
 
     name: ClassVar[str]
     options: ClassVar[tuple[Option, ...]] = ()
+    permissions: ClassVar[frozenset[str]] = frozenset()
+    """Those of its options that only allow something, and so may be given with any model."""
     templates: ClassVar[tuple[FeatureTemplate, ...] | None] = None
     """How the default preset uses its features. None is all of them, with the neighbours'."""
     untaught: frozenset[str] = frozenset()

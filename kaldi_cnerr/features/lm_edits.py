@@ -20,6 +20,8 @@ class Edits:
     """The word to put there. The null word deletes."""
     inserts: Flags | None = None
     """Per edit: whether its word goes before that one, rather than in its place."""
+    look_ahead: Column | None = None
+    """Per edit: how many of the tokens after it are worth scoring, where that is costly."""
 
 
 @record

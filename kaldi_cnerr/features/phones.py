@@ -48,9 +48,9 @@ class PhoneFeatures(Family):
         mass = weighed(networks, "fifth")
         likely = np.flatnonzero(mass > _NEGLIGIBLE)
         alike = np.zeros(len(mass))
-        chosen = networks.chosen[networks.entry_slots[likely]]
+        chosen = networks.chosen.take(networks.entry_slots[likely])
         base_phones, codes = _phone_codes(tuple(spoken.names))
-        alike[likely] = similarities(base_phones[spoken.phone], spoken.offsets, chosen, likely)
+        alike[likely] = similarities(base_phones.take(spoken.phone), spoken.offsets, chosen, likely)
         return {
             "count": count,
             "duration": np.log(np.maximum(group_means(durations, offsets), 0.005)),
@@ -58,7 +58,7 @@ class PhoneFeatures(Family):
             "rival_similarity": alike[networks.best_rivals],
             "agreement": logit(slot_sums(networks, mass * alike)),
             "count_by_posterior": (count - 1) * logit(weighed(networks, "half")[entries]),
-            "timings": _timings(codes[spoken.phone[phones]], np.log(durations), offsets),
+            "timings": _timings(codes.take(spoken.phone[phones]), np.log(durations), offsets),
         }
 
 
@@ -72,8 +72,10 @@ def _phone_codes(names: tuple[str, ...]) -> tuple[Ints, Column]:
 def _timings(codes: Column, durations: Column, offsets: Column) -> Column:
     """Words by phones by (code, log duration), for `model.durations`. Code 0 is no phone."""
     word = owners(offsets)
-    place = np.arange(len(word)) - offsets[word]
-    kept = place < TIMED_PHONES
+    place = np.arange(len(word)) - offsets.take(word)
+    kept = np.flatnonzero(place < TIMED_PHONES)
+    cells = 2 * (word[kept] * TIMED_PHONES + place[kept])
     timings = np.zeros((len(offsets) - 1, TIMED_PHONES, 2), np.float32)
-    timings[word[kept], place[kept]] = np.column_stack((codes, durations))[kept]
+    timings.put(cells, codes[kept])
+    timings.put(cells + 1, durations[kept])
     return timings

@@ -1,5 +1,7 @@
 """What a language model thinks of each word, and of its rivals in its place."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kaldi_cnerr.core.columns import Column, offsets_of, owners, reduce_groups, shifted
@@ -15,13 +17,28 @@ _FLOOR = 1e-4
 
 
 def rescore(
-    networks: ConfusionNetworks, model: LanguageModel, least_mass: float, most_rivals: int
+    networks: ConfusionNetworks,
+    model: LanguageModel,
+    least_mass: float,
+    most_rivals: int,
+    look_ahead: Callable[[Column, Column], Column] | None = None,
 ) -> Table:
-    """Rivals are tried if their flattened posterior is high enough, the null arc among them."""
+    """Rivals are tried if their flattened posterior is high enough, the null arc among them.
+
+    `look_ahead` gives that field of `Edits`, from each rival's mass and its rank in its slot.
+    """
     mass = weighed(networks, "fifth")
-    rivals, position = _serious_rivals(networks, mass, least_mass, most_rivals)
+    rivals, position, rank = _serious_rivals(networks, mass, least_mass, most_rivals)
     words, offsets = networks.words, networks.word_offsets
-    rated = model.rate(Edits(networks.vocabulary, words, offsets, position, networks.word[rivals]))
+    edits = Edits(
+        networks.vocabulary,
+        words,
+        offsets,
+        position,
+        networks.word[rivals],
+        look_ahead=look_ahead(mass[rivals], rank) if look_ahead else None,
+    )
+    rated = model.rate(edits)
     table: Table = {"word": rated.word, "second_next": shifted(rated.word, offsets, 2, -6)}
     if not networks.has_rivals:
         return table
@@ -61,8 +78,8 @@ def entry_gains(networks: ConfusionNetworks, model: LanguageModel, least_support
 
 def _serious_rivals(
     networks: ConfusionNetworks, mass: Column, least_mass: float, most: int
-) -> tuple[Column, Column]:
-    """Their entries, and the word that each stands against."""
+) -> tuple[Column, Column, Column]:
+    """Their entries, the word that each stands against, and its rank there, from 0."""
     word_of_slot = np.full(len(networks.chosen), -1)
     word_of_slot[networks.word_slots] = np.arange(len(networks.words))
     is_serious = (mass > least_mass) & networks.has_rivals
@@ -74,4 +91,4 @@ def _serious_rivals(
     entries, position = entries[order], position[order]
     rank = np.arange(len(order)) - np.searchsorted(position, position)
     kept = (position >= 0) & (rank < most)
-    return entries[kept], position[kept]
+    return entries[kept], position[kept], rank[kept]

@@ -20,7 +20,7 @@ def mark_words(words: Strided, is_listed: Flags, is_used: Flags) -> int:
     listed: FlagView = is_listed.view(np.uint8)
     used: FlagView = is_used.view(np.uint8)
     for arc in range(words.shape[0]):
-        word = words[arc]
+        word: cython.int = words[arc]
         if word and not (0 < word < listed.shape[0] and listed[word]):
             return arc
         used[word] = True
@@ -51,12 +51,16 @@ def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon, has_fit: Flags) -> 
     listed_count: IntView = lexicon.length
     listed: IntView = lexicon.phones
     fits: FlagView = has_fit.view(np.uint8)
+    fits[0] = True  # Silence is no word.
     misfits = {}
     for arc in range(word_of.shape[0]):
-        word, span = word_of[arc], span_of[arc]
-        if word == 0 or fits[word] or spoken_count[span] == 0:
+        word: cython.int = word_of[arc]
+        if fits[word]:
             continue
-        count = spoken_count[span]
+        span: cython.int = span_of[arc]
+        count: cython.int = spoken_count[span]
+        if count == 0:
+            continue
         for variant in range(word_offsets[word], word_offsets[word + 1]):
             same: cython.int = 0
             while (
@@ -68,6 +72,6 @@ def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon, has_fit: Flags) -> 
         if not fits[word]:
             misfits[word] = span
     return {
-        word: spans.phone[spans.first_phone[span] :][: spans.phone_count[span]].copy()
-        for word, span in misfits.items()
+        misfit: spans.phone[spans.first_phone[own] :][: spans.phone_count[own]].copy()
+        for misfit, own in misfits.items()
     }

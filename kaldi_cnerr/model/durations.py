@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Column, find_sorted
+from kaldi_cnerr.core.columns import Column, Ints
+from kaldi_cnerr.core.hashing import find_symbols, index_symbols
 from kaldi_cnerr.core.records import record
 from kaldi_cnerr.features.table import Table
 
@@ -23,19 +24,27 @@ class PhoneDurations:
     spread: list[float]
 
     @cached_property
-    def _columns(self) -> tuple[Column, Column, Column]:
-        return np.array(self.codes, np.float32), np.array(self.mean), np.array(self.spread)
+    def _columns(self) -> tuple[Column, Ints, Column, Column]:
+        known = _as_hashes(np.array(self.codes))
+        return known, index_symbols(known), np.array(self.mean), np.array(self.spread)
 
     def derive(self, timings: Column) -> Table:
-        known, means, spreads = self._columns
+        known, buckets, means, spreads = self._columns
         is_spoken = timings[..., 0] > 0
-        codes, durations = timings[is_spoken].T
-        phone = find_sorted(known, codes)
-        stretch = np.zeros(is_spoken.shape[::-1])  # Phones by words, which reduces faster.
-        stretch.T[is_spoken] = (durations - means[phone]) / spreads[phone]
+        spoken = np.flatnonzero(is_spoken)
+        codes, durations = timings.reshape(-1, 2).take(spoken, axis=0).T
+        phone = find_symbols(known, buckets, _as_hashes(codes))
+        stretch = np.zeros(is_spoken.shape)
+        stretch.put(spoken, (durations - means[phone]) / spreads[phone])
+        stretch = stretch.T.copy()  # Phones by words, which reduces faster.
         padded = np.where(is_spoken.T, stretch, stretch[0])
         mean = stretch.sum(axis=0) / np.maximum(is_spoken.sum(axis=1), 1)
         return dict(zip(DERIVED, (padded.min(axis=0), padded.max(axis=0), mean), strict=True))
+
+
+def _as_hashes(codes: Column) -> Column:
+    """A code has 24 bits, which go where `find_symbols` looks first."""
+    return codes.astype(np.uint64) << np.uint64(40)
 
 
 def fit_durations(timings: Column) -> PhoneDurations:

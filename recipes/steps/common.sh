@@ -99,11 +99,8 @@ choose_scorer() {
     built-in) scorer=("$@") scorer_id=built-in ;;
     *)
       require_files "$model"
-      scorer=(--model "$model") scorer_id="model $(cksum < "$model")"
-      # As Kaldi's own steps do, we run the commands in wav.scp. A bad model is the jobs' to report.
-      if [[ $("$cnerr" info --json "$model" 2> /dev/null) == *'"family": "audio"'* ]]; then
-        scorer+=(--run-wav-commands)
-      fi
+      # As Kaldi's own steps do, we run the commands in wav.scp, if the model listens.
+      scorer=(--model "$model" --run-wav-commands) scorer_id="model $(cksum < "$model")"
       ;;
   esac
   read -r -a more <<< "$apply_opts"

@@ -37,6 +37,8 @@ class AudioFeatures(Family):
         Option("run_wav_commands", None, "let the commands in wav.scp run", to_apply=True),
     )
 
+    permissions = frozenset({"run_wav_commands"})
+
     _listening: "Listening"
 
     def __init__(self, saved: Saved, options: OptionValues) -> None:

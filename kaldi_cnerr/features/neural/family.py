@@ -1,10 +1,15 @@
 """Features from a neural language model."""
 
+import numpy as np
+
+from kaldi_cnerr.core.columns import Column
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.features.family import Family, Option, OptionValues, Saved, anchored
 from kaldi_cnerr.features.rescoring import RESCORED, entry_gains, rescore
 from kaldi_cnerr.features.table import Table
 from kaldi_cnerr.features.templates import WITH_NEIGHBOURS, templates_of
+
+_STRONG_RIVAL = 0.05
 
 
 class NeuralFeatures(Family):
@@ -22,14 +27,19 @@ class NeuralFeatures(Family):
         from kaldi_cnerr.features.neural.lm import NeuralModel
 
         super().__init__(saved, options)
-        self._model = NeuralModel(anchored(options.get("neural_lm", saved["name"])))
+        name = anchored(options.get("neural_lm", saved["name"]))
+        # A model that lacks this was trained with every token and every rival scored in full.
+        self._model = NeuralModel(name, saved.get("common_tokens"))
 
     @classmethod
     def prepare(cls, options: OptionValues) -> Saved:
-        return {"name": anchored(options["neural_lm"])}
+        from kaldi_cnerr.features.neural.lm import TO_BE_CHOSEN
+
+        return {"name": anchored(options["neural_lm"]), "common_tokens": TO_BE_CHOSEN}
 
     def extract(self, networks: ConfusionNetworks) -> Table:
-        return rescore(networks, self._model, least_mass=0.01, most_rivals=4)
+        look_ahead = _look_ahead if "common_tokens" in self.saved else None
+        return rescore(networks, self._model, least_mass=0.01, most_rivals=4, look_ahead=look_ahead)
 
     def extract_entries(self, networks: ConfusionNetworks) -> Table:
         return entry_gains(networks, self._model, least_support=0.05)
@@ -38,3 +48,11 @@ class NeuralFeatures(Family):
         if "ngram.unigram" not in table:
             return {}
         return {"lift": table["neural.word"] - table["ngram.unigram"]}
+
+    def conclude(self) -> dict[str, float]:
+        return {"common_tokens": self._model.common_tokens or 0}
+
+
+def _look_ahead(mass: Column, rank: Column) -> Column:
+    """Each token after a rival costs as much as a word, so only the best two get any."""
+    return np.select([mass <= _STRONG_RIVAL, rank == 0, rank == 1], [0, 3, 2], 0)

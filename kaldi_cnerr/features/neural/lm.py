@@ -2,6 +2,9 @@
 
 A sentence and its edited copies share their beginnings, so we lay them out as a trie and score
 many branches in one pass, with an attention mask that shows each token only its ancestors.
+
+The output layer is over a third of a small network's work. So a token's probability is taken
+against the common tokens alone, which are the first in a tokenizer's numbering.
 """
 
 import logging
@@ -15,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Floats
+from kaldi_cnerr.core.columns import Floats, offsets_of
 from kaldi_cnerr.core.errors import InputError, abbreviate
 from kaldi_cnerr.core.extras import import_extra
 from kaldi_cnerr.core.networks import NULL
@@ -24,7 +27,9 @@ from kaldi_cnerr.features.lm_edits import Edits, Likelihoods
 from kaldi_cnerr.features.neural.trie import ROOT, Part, Trie
 
 WORDS_AFTER_EDIT = 3
-"""An edit is scored on this many words beyond it."""
+"""An edit is scored on at most this many words beyond it."""
+TO_BE_CHOSEN = 0
+_FEWEST_COMMON, _COMMON_SHARE = 4096, 0.8
 _PIECE_WORDS, _CONTEXT_WORDS = 64, 24
 """A long utterance is scored in pieces, each after some of the words before it."""
 _MAX_WORD_TOKENS = 8
@@ -39,6 +44,8 @@ logger = logging.getLogger(__name__)
 @dataclass
 class NeuralModel:
     name: str
+    common_tokens: int | None = None
+    """How many tokens are common, or None for all. If `TO_BE_CHOSEN`, the first words tell."""
 
     def __post_init__(self) -> None:
         self._tokens: dict[str, list[int]] = {}
@@ -50,6 +57,8 @@ class NeuralModel:
 
     def _rate(self, edits: Edits) -> Likelihoods:
         spelled = list(map(self._tokenise, edits.vocabulary.spell(edits.words)))
+        if self.common_tokens == TO_BE_CHOSEN and any(spelled):
+            self.common_tokens = _count_common([token for word in spelled for token in word])
         others = edits.vocabulary.spell(edits.replacement)
         first_edit = np.searchsorted(edits.position, np.arange(len(spelled) + 1)).tolist()
         result = Likelihoods(np.zeros(len(spelled)), np.zeros(len(others)))
@@ -63,19 +72,30 @@ class NeuralModel:
         ]
         for piece in pieces:
             context, first, last, end = piece
-            before = {context: ROOT}
-            for word in range(context, min(last + WORDS_AFTER_EDIT, end)):
-                before[word + 1] = trie.extend(before[word], spelled[word])
+            stop = min(last + WORDS_AFTER_EDIT, end)
+            tokens = [token for word in spelled[context:stop] for token in word]
+            trunk = [ROOT]
+            for token in tokens:
+                trunk.append(trie.extend(trunk[-1], [token]))
+            # By word: where its tokens start.
+            starts = dict(
+                enumerate(offsets_of(list(map(len, spelled[context:stop]))).tolist(), context)
+            )
             for word in range(first, last):
-                answers.append((result.word, word, before[word + 1], before[word]))
-                horizon = min(word + 1 + WORDS_AFTER_EDIT, end)
-                rest = [token for after in spelled[word + 1 : horizon] for token in after]
+                before, after = starts[word], starts[word + 1]
+                answers.append((result.word, word, trunk[after], trunk[before]))
                 for edit in range(first_edit[word], first_edit[word + 1]):
                     other = [] if edits.replacement[edit] == NULL else self._tokenise(others[edit])
                     if edits.inserts is not None and edits.inserts[edit]:
                         other = other + spelled[word]
-                    leaf = trie.extend(before[word], other + rest)
-                    answers.append((result.gain, edit, leaf, before[horizon]))
+                    horizon = starts[min(word + 1 + WORDS_AFTER_EDIT, end)]
+                    if edits.look_ahead is not None:
+                        # A deletion has no token of its own to be judged by.
+                        horizon = min(
+                            horizon, after + max(int(edits.look_ahead[edit]), 0 if other else 1)
+                        )
+                    leaf = trie.extend(trunk[before], other + tokens[after:horizon])
+                    answers.append((result.gain, edit, leaf, trunk[horizon]))
             if len(trie.token) >= _NODES_AT_ONCE or piece is pieces[-1]:
                 totals = self._totals(trie)
                 for column, index, node, baseline in answers:
@@ -132,8 +152,34 @@ class NeuralModel:
         rows = tensor([part.rows[trie.parent[node]] for node in part.scored])
         tokens = tensor([trie.token[node] for node in part.scored])
         with torch.inference_mode():
+            common = self._narrow_output(tokens)
             logits = network(**inputs, use_cache=False).logits[0]
-            return (logits[rows, tokens] - logits.logsumexp(dim=1)[rows]).tolist()
+            if common is None:
+                return (logits[rows, tokens] - logits.logsumexp(dim=1)[rows]).tolist()
+            own = logits[rows, common + tensor(range(len(tokens)))]
+            total = logits[:, :common].logsumexp(dim=1)[rows]
+            return (own - torch.where(tokens < common, total, total.logaddexp(own))).tolist()
+
+    def _narrow_output(self, tokens: Any) -> int | None:
+        """Make the output layer give the common tokens, and then these. Return how many are common.
+
+        None if it gives them all.
+        """
+        torch, common, whole = import_extra("torch", "neural"), self.common_tokens, self._output
+        if not common or not whole or 2 * common > len(whole["weight"]):
+            return None
+        layer = self._network.get_output_embeddings()
+        for name, values in whole.items():
+            narrow = torch.cat((values[:common], values[tokens]))
+            setattr(layer, name, torch.nn.Parameter(narrow, requires_grad=False))
+        return common
+
+    @cached_property
+    def _output(self) -> dict[str, Any]:
+        """The output layer's weight and any bias, as loaded. Empty if it is not a plain one."""
+        layer = self._network.get_output_embeddings()
+        is_plain = type(layer) is import_extra("torch", "neural").nn.Linear
+        return dict(layer.named_parameters()) if is_plain else {}
 
     @cached_property
     def _most_rows(self) -> int:
@@ -188,11 +234,17 @@ class NeuralModel:
             config = transformers.AutoConfig.from_pretrained(self.name, trust_remote_code=False)
             if config.is_encoder_decoder:
                 raise self._refusal("is an encoder and decoder, not a causal language model")
+            if getattr(config, "activation_function", None) == "gelu_new":
+                config.activation_function = "gelu_pytorch_tanh"  # The same, in one step.
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 self.name, trust_remote_code=False
             )
             network, loading = transformers.AutoModelForCausalLM.from_pretrained(
-                self.name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+                self.name,
+                config=config,
+                trust_remote_code=False,
+                use_safetensors=True,
+                output_loading_info=True,
             )
         except (OSError, ValueError) as fault:
             cause = f"cannot be loaded as a causal language model: {str(fault).splitlines()[0]}"
@@ -209,6 +261,14 @@ class NeuralModel:
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(self.name, cause, "Give `neural_lm` a model like GPT-2, Llama or Qwen")
+
+
+def _count_common(tokens: list[int]) -> int:
+    """Enough for most of these. A language that the tokenizer slights needs them all."""
+    count = _FEWEST_COMMON
+    while count <= np.quantile(tokens, _COMMON_SHARE):
+        count *= 2
+    return count
 
 
 def _sees_ahead(network: Any) -> bool:
