@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from kaldi_cnerr.core.columns import (
 )
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.hashing import symbol, symbols
-from kaldi_cnerr.core.records import record
+from kaldi_cnerr.core.records import cached_property, record
 
 NULL = 0
 """The word id of the null arc."""

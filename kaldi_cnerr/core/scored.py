@@ -1,13 +1,11 @@
 """Networks with a confidence for each word: what the writers take."""
 
-from functools import cached_property
-
 import numpy as np
 
 from kaldi_cnerr.core.columns import Floats, group_means, reduce_groups
 from kaldi_cnerr.core.error_spans import CrfPosterior
 from kaldi_cnerr.core.networks import ConfusionNetworks
-from kaldi_cnerr.core.records import record
+from kaldi_cnerr.core.records import cached_property, record
 from kaldi_cnerr.core.word_times import word_times
 
 WORDLESS_CONFIDENCE = 0.1

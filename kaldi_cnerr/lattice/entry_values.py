@@ -80,9 +80,10 @@ def spoken_phones(lattices: Lattices, spans: WordSpans, arcs: IntView) -> tuple[
     phone: IntField = spans.phone
     phone_frame: IntField = spans.phone_frame
     offsets: IntView = np.zeros(len(arcs) + 1, np.int32)
-    for index in range(arcs.shape[0]):
-        count = phone_count[span_of[arcs[index]]] if arcs[index] >= 0 else 0
-        offsets[index + 1] = offsets[index] + count
+    with cython.nogil:
+        for index in range(arcs.shape[0]):
+            count = phone_count[span_of[arcs[index]]] if arcs[index] >= 0 else 0
+            offsets[index + 1] = offsets[index] + count
     phones: IntView = np.empty(offsets[len(arcs)], np.int32)
     frames: IntView = np.empty_like(phones)
     with cython.nogil:

@@ -19,12 +19,15 @@ def mark_words(words: Strided, is_listed: Flags, is_used: Flags) -> int:
     """Mark each as used, up to the first that is not listed. Return that one's index, or -1."""
     listed: FlagView = is_listed.view(np.uint8)
     used: FlagView = is_used.view(np.uint8)
-    for arc in range(words.shape[0]):
-        word: cython.int = words[arc]
-        if word and not (0 < word < listed.shape[0] and listed[word]):
-            return arc
-        used[word] = True
-    return -1
+    unknown: cython.Py_ssize_t = -1
+    with cython.nogil:
+        for arc in range(words.shape[0]):
+            word: cython.int = words[arc]
+            if word and not (0 < word < listed.shape[0] and listed[word]):
+                unknown = arc
+                break
+            used[word] = True
+    return unknown
 
 
 def note_phone_counts(spans: WordSpans, counts: FlagView) -> None:
@@ -32,8 +35,9 @@ def note_phone_counts(spans: WordSpans, counts: FlagView) -> None:
     word_of: IntView = spans.lattices.word
     span_of: IntView = spans.lattices.detail
     spoken_count: Strided = spans.phone_count
-    for arc in range(word_of.shape[0]):
-        counts[word_of[arc]] = min(spoken_count[span_of[arc]], 255)
+    with cython.nogil:
+        for arc in range(word_of.shape[0]):
+            counts[word_of[arc]] = min(spoken_count[span_of[arc]], 255)
 
 
 def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon, has_fit: Flags) -> dict[int, Ints]:
@@ -52,26 +56,28 @@ def compare_with_lexicon(spans: WordSpans, lexicon: Lexicon, has_fit: Flags) -> 
     listed: IntView = lexicon.phones
     fits: FlagView = has_fit.view(np.uint8)
     fits[0] = True  # Silence is no word.
-    misfits = {}
-    for arc in range(word_of.shape[0]):
-        word: cython.int = word_of[arc]
-        if fits[word]:
-            continue
-        span: cython.int = span_of[arc]
-        count: cython.int = spoken_count[span]
-        if count == 0:
-            continue
-        for variant in range(word_offsets[word], word_offsets[word + 1]):
-            same: cython.int = 0
-            while (
-                same < min(count, listed_count[variant])
-                and spoken[first_spoken[span] + same] == listed[first_listed[variant] + same]
-            ):
-                same += 1
-            fits[word] |= same == count
-        if not fits[word]:
-            misfits[word] = span
+    is_misfit: FlagView = np.zeros(len(word_of), np.uint8)
+    with cython.nogil:
+        for arc in range(word_of.shape[0]):
+            word: cython.int = word_of[arc]
+            if fits[word] or spoken_count[span_of[arc]] == 0:
+                continue
+            first, count = first_spoken[span_of[arc]], spoken_count[span_of[arc]]
+            for variant in range(word_offsets[word], word_offsets[word + 1]):
+                same: cython.int = 0
+                while (
+                    same < min(count, listed_count[variant])
+                    and spoken[first + same] == listed[first_listed[variant] + same]
+                ):
+                    same += 1
+                fits[word] |= same == count
+            is_misfit[arc] = not fits[word]
+
+    arcs = np.flatnonzero(np.asarray(is_misfit).view(bool))
+    last_spans = dict(
+        zip(spans.lattices.word[arcs].tolist(), spans.lattices.detail[arcs], strict=True)
+    )
     return {
-        misfit: spans.phone[spans.first_phone[own] :][: spans.phone_count[own]].copy()
-        for misfit, own in misfits.items()
+        misfit: spans.phone[spans.first_phone[span] :][: spans.phone_count[span]].copy()
+        for misfit, span in last_spans.items()
     }

@@ -79,11 +79,12 @@ def _highest_states(lattices: Lattices) -> Ints:
     source: IntField = lattices.source
     target: IntField = lattices.target
     highest: IntView = lattices.initial.copy()
-    for index in range(highest.shape[0]):
-        state = highest[index]
-        for arc in range(offsets[index], offsets[index + 1]):
-            state = max(state, max(source[arc], target[arc]))
-        highest[index] = state
+    with cython.nogil:
+        for index in range(highest.shape[0]):
+            state = highest[index]
+            for arc in range(offsets[index], offsets[index + 1]):
+                state = max(state, max(source[arc], target[arc]))
+            highest[index] = state
     return np.asarray(highest)
 
 

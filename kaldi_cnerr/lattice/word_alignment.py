@@ -110,6 +110,7 @@ def cut_into_words(
     new_offsets: IntView = np.zeros_like(lattices.offsets)
     is_aligned: FlagView = starts.is_consistent.astype(np.uint8)
     with cython.nogil:
+        cutter.pool.resize(4 * cutter.starts.shape[0])
         for index in range(is_aligned.shape[0]):
             if is_aligned[index] and offsets[index] < offsets[index + 1]:
                 is_aligned[index] = cutter.align(offsets[index], offsets[index + 1])
@@ -203,7 +204,6 @@ class _Cutter:
         self.edge_mask = np.where(is_edge, np.uint64(ALL_BEAMS), np.uint64(2**32 - 1))
         self.acoustic_scale = acoustic_scale
         self.spans.reserve(3 * len(lattices.source))
-        self.pool.resize(4 * len(starts.rows))
 
     @cython.cfunc
     @cython.nogil

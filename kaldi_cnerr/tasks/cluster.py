@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,6 +10,7 @@ from kaldi_cnerr.core.columns import columns_of
 from kaldi_cnerr.core.container import read_containers, write_container
 from kaldi_cnerr.core.decode_options import DecodeOptions
 from kaldi_cnerr.core.errors import InputError, abbreviate, error_context
+from kaldi_cnerr.core.networks import Vocabulary
 from kaldi_cnerr.core.output import open_output
 from kaldi_cnerr.core.text import encode
 from kaldi_cnerr.corpus.corpus import Corpus
@@ -51,8 +52,9 @@ def write_part(
 
     with open_output(output) as stream:
         for scored in score_corpus(corpus, predictor, errors_only=True, sweep=sweep):
-            settings, batch = scored.networks.options, CtmWords.of(scored)
-            meta = asdict(settings or DecodeOptions()), batch.keys, batch.tracks, batch.spellings
+            settings, batch = scored.networks.options, CtmWords.of(scored).compact()
+            spellings = batch.vocabulary.spellings
+            meta = asdict(settings or DecodeOptions()), batch.keys, batch.tracks, spellings
             write_container(stream, KIND, VERSION, meta, columns_of(batch))
 
 
@@ -63,7 +65,7 @@ def read_parts(paths: Sequence[str]) -> Merged:
             for meta, arrays in read_containers(stream, KIND, VERSION):
                 settings, keys, tracks, spellings = meta
                 batches = merged.setdefault((settings["lmwt"], settings["wip"]), [])
-                batches.append(CtmWords(keys, tracks, spellings, **arrays))
+                batches.append(CtmWords(keys, tracks, Vocabulary(spellings), **arrays))
     _check_unique(decoded_keys(merged), paths)
     return merged
 
@@ -96,7 +98,8 @@ def decoded_keys(merged: Merged) -> list[str]:
 
 
 def decoded_words(merged: Merged) -> set[str]:
-    return {word for batches in merged.values() for batch in batches for word in batch.spellings}
+    batches = chain.from_iterable(merged.values())
+    return {word for batch in batches for word in batch.vocabulary.spellings}
 
 
 def write_merged(merged: Merged, pattern: str, data: DataDir | None) -> list[str]:

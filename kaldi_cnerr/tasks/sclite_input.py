@@ -8,6 +8,7 @@ import numpy as np
 
 from kaldi_cnerr.core.columns import Flags
 from kaldi_cnerr.core.errors import abbreviate, counted
+from kaldi_cnerr.core.networks import Vocabulary
 from kaldi_cnerr.core.output import open_output
 from kaldi_cnerr.kaldi.coverage import check_coverage
 from kaldi_cnerr.kaldi.data_dir import DataDir
@@ -51,7 +52,8 @@ def write_sclite_input(
     def protected(batch: CtmWords) -> CtmWords:
         has_reference: Flags = np.array([key in references for key in batch.keys])
         return replace(
-            batch.take(has_reference[batch.utterance]), spellings=list(map(safe, batch.spellings))
+            batch.take(has_reference[batch.utterance]),
+            vocabulary=Vocabulary(map(safe, batch.vocabulary.spellings)),
         )
 
     write_merged(changed(merged, protected), pattern, None)

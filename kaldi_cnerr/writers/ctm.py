@@ -21,6 +21,7 @@ from kaldi_cnerr.core.columns import (
     spans,
 )
 from kaldi_cnerr.core.errors import InputError
+from kaldi_cnerr.core.networks import Vocabulary
 from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.scored import Scored
 from kaldi_cnerr.core.text import encode
@@ -39,7 +40,7 @@ class CtmWords:
 
     keys: list[str]
     tracks: Mapping[str, tuple[str, str]]
-    spellings: list[str]
+    vocabulary: Vocabulary
     utterance: Ints
     start: Column
     end: Column
@@ -60,19 +61,24 @@ class CtmWords:
         start = _rising(start, networks.word_utterances)
         if networks.has_rivals:  # Such words overlap only by rounding.
             end = np.minimum(end, shifted(start, networks.word_offsets, 1, end.max(initial=0)))
-        used = distinct(networks.words)
         return CtmWords(
             networks.keys,
             networks.tracks,
-            networks.vocabulary.spell(used),
+            networks.vocabulary,
             networks.word_utterances,
             start,
             end,
-            ints(used.searchsorted(networks.words)),
+            networks.words,
             ints(np.rint(scored.confidence * 10_000)),
             ints(np.rint(np.nan_to_num(networks.posterior[networks.word_entries]) * 10_000)),
             networks.is_filler,
         )
+
+    def compact(self) -> "CtmWords":
+        """With only the spellings that it uses."""
+        used = distinct(self.word)
+        vocabulary = Vocabulary(self.vocabulary.spell(used))
+        return replace(self, vocabulary=vocabulary, word=ints(used.searchsorted(self.word)))
 
     def rewritten(self, rewrite: "WordFilter") -> "CtmWords":
         """Words that are joined get their whole span and their lowest confidence.
@@ -81,7 +87,7 @@ class CtmWords:
         """
         if not len(self.word):
             return self
-        words = [self.spellings[word] for word in self.word.tolist()]
+        words = self.vocabulary.spell(self.word)
         edges = np.searchsorted(self.utterance, np.arange(len(self.keys) + 1)).tolist()
         pieces = list(chain.from_iterable(rewrite([words[a:b] for a, b in pairwise(edges)])))
         first = offsets_of([piece.size for piece in pieces])[:-1]
@@ -97,7 +103,7 @@ class CtmWords:
         share = (batch.end - batch.start) / counts[rows]
         start, end = (batch.start + np.rint(share * n).astype(np.int64) for n in (nth, nth + 1))
         spellings, word = coded(part for piece in pieces for part in piece.words)
-        return replace(batch, spellings=spellings, word=word, start=start, end=end)
+        return replace(batch, vocabulary=Vocabulary(spellings), word=word, start=start, end=end)
 
     def take(self, words: Column) -> "CtmWords":
         columns = {name: column[words] for name, column in columns_of(self).items()}
@@ -110,16 +116,18 @@ class CtmWriter:
     def __init__(self, data: DataDir | None) -> None:
         self._data = data
         self._tracks: dict[tuple[str, str], int] = {}
-        self._spellings: dict[str, int] = {}
         self._columns: list[list[Column]] = [[], [], [], [], []]
+        self._spellings: list[bytes] = []
+        self._vocabulary: Vocabulary | None = None
+        self._places = np.zeros(0, np.int32)
+        """Per word of the latest vocabulary: its index in `_spellings`, or -1."""
         self.utterances = self.words = 0
 
     def add(self, batch: CtmWords) -> None:
         segments = [segment_of(key, self._data, batch.tracks.get(key)) for key in batch.keys]
         track = [self._tracks.setdefault((s.file, s.channel), len(self._tracks)) for s in segments]
         origin = np.array([round(s.start * 1000) for s in segments], np.int64)[batch.utterance]
-        ids = [self._spellings.setdefault(word, len(self._spellings)) for word in batch.spellings]
-        word = ints(ids)[batch.word]
+        word = self._spelled(batch.vocabulary, batch.word)
         start, end = batch.start + origin, batch.end + origin
         columns: list[Column] = [ints(track)[batch.utterance], start, end, word, batch.confidence]
         for store, column in zip(self._columns, columns, strict=True):
@@ -131,17 +139,26 @@ class CtmWriter:
         if not self.words:
             return
         track, start, end, word, confidence = map(_joined, self._columns)
-        names = [(encode(file), encode(channel)) for file, channel in self._tracks]
+        # A space sorts before any letter, so the files are in order and then their channels.
+        names = [encode(f"{file} {channel}") for file, channel in self._tracks]
         ranked = sorted(range(len(names)), key=names.__getitem__)
-        track = ints(np.argsort(ranked))[track]
-        order = np.lexsort((start, track))
-        prefixes = [b" ".join(names[index]) for index in ranked]
-        spellings = list(map(encode, self._spellings))
+        order = np.lexsort((start, np.argsort(ranked).astype(np.int32).take(track)))
         for first in range(0, len(order), _LINES_AT_ONCE):
             rows = order[first : first + _LINES_AT_ONCE]
             duration = np.maximum(end[rows] - start[rows], 1)
             columns = track[rows], start[rows], duration, word[rows], confidence[rows]
-            stream.write(format_lines(prefixes, spellings, *columns))
+            stream.write(format_lines(names, self._spellings, *columns))
+
+    def _spelled(self, vocabulary: Vocabulary, words: Ints) -> Ints:
+        """Each word's index in `_spellings`. Most batches share a vocabulary, which may grow."""
+        if vocabulary is not self._vocabulary:
+            self._vocabulary, self._places = vocabulary, self._places[:0]
+        if (lacking := len(vocabulary) - len(self._places)) > 0:
+            self._places = np.append(self._places, np.full(lacking, -1, np.int32))
+        new = distinct(words[self._places.take(words) < 0])
+        self._places[new] = len(self._spellings) + np.arange(len(new))
+        self._spellings += map(encode, vocabulary.spell(new))
+        return self._places.take(words)
 
 
 def _joined(pieces: list[Column]) -> Column:

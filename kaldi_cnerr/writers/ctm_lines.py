@@ -4,12 +4,15 @@
 from typing import Any
 
 import cython
-from cython.cimports.libcpp.string import string
+from cython.cimports.libc.string import memcpy
+from cython.cimports.libcpp.vector import vector
 
 from kaldi_cnerr.core.columns import Column, Ints
 
 IntView: Any = cython.typedef(cython.int[::1])
 LongView: Any = cython.typedef(cython.longlong[::1])
+
+ROOM_FOR_NUMBERS = cython.declare(cython.const[cython.int], 72)
 
 
 def format_lines(
@@ -27,36 +30,43 @@ def format_lines(
     duration_of: LongView = duration
     word_of: IntView = word
     confidence_of: IntView = confidence
-    text = cython.declare(string)
-    text.reserve(64 * track_of.shape[0])
-    name: bytes
+    text = cython.declare(vector[cython.char])
+    size: cython.size_t = 0
     for line in range(track_of.shape[0]):
-        name = tracks[track_of[line]]
-        text.append(cython.cast(cython.p_char, name), len(name))
-        _append_fixed(cython.address(text), start_of[line], 3)
-        _append_fixed(cython.address(text), duration_of[line], 3)
-        text.push_back(ord(" "))
-        name = spellings[word_of[line]]
-        text.append(cython.cast(cython.p_char, name), len(name))
-        _append_fixed(cython.address(text), confidence_of[line], 4)
-        text.push_back(ord("\n"))
-    return text
+        name: bytes = tracks[track_of[line]]
+        spelling: bytes = spellings[word_of[line]]
+        needed: cython.size_t = size + len(name) + len(spelling) + ROOM_FOR_NUMBERS
+        if needed > text.size():
+            text.resize(2 * needed)
+        at = _put(text.data() + size, name, len(name))
+        at = _put_fixed(at, start_of[line], 3)
+        at = _put_fixed(at, duration_of[line], 3)
+        at = _put(_put(at, b" ", 1), spelling, len(spelling))
+        at = _put(_put_fixed(at, confidence_of[line], 4), b"\n", 1)
+        size = at - text.data()
+    return text.data()[:size] if size else b""
 
 
 @cython.cfunc
-def _append_fixed(
-    text: cython.pointer[string], number: cython.ulonglong, decimals: cython.int
-) -> cython.void:
-    """A space, then the number with a point before its last digits."""
-    digits = cython.declare(cython.char[32])
-    count: cython.int = 0
-    while number or count <= decimals:
-        digits[count] = ord("0") + number % 10
+@cython.inline
+@cython.exceptval(check=False)
+def _put(at: cython.p_char, text: cython.p_const_char, size: cython.size_t) -> cython.p_char:
+    memcpy(at, text, size)
+    return at + size
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _put_fixed(at: cython.p_char, number: cython.ulonglong, decimals: cython.int) -> cython.p_char:
+    """A space, then the number with a point before its last digits. Return where it ends."""
+    digits: cython.int = 0
+    rest = number
+    while rest or digits <= decimals:
+        rest //= 10
+        digits += 1
+    at[0], at[1 + digits - decimals] = ord(" "), ord(".")
+    for place in range(digits):
+        at[1 + digits - place - (place >= decimals)] = ord("0") + number % 10
         number //= 10
-        count += 1
-    text.push_back(ord(" "))
-    while count:
-        if count == decimals:
-            text.push_back(ord("."))
-        count -= 1
-        text.push_back(digits[count])
+    return at + digits + 2
