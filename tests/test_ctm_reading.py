@@ -34,12 +34,17 @@ def test_ids_and_lines_carry_across_pieces(pieces, end):
     [
         (b"r A x 2 a 0.5\nr A 1 2\n", "line 2: found 4 fields"),
         (b"r A 1 x a 0.5\nr A y 2 a 0.5\nr A z 2 a 0.5\n", "line 2: the start is 'y'"),
-        (b"r A 1 2 a nan\nr A 1 2 a NA\n", "line 1: the confidence is 'nan'"),
+        (b"r A 1 2 a nan\nr A 1 2 a sure\n", "line 2: the confidence is 'sure'"),
     ],
 )
 def test_the_same_fault_is_named_wherever_pieces_end(pieces, text, message):
     with pytest.raises(InputError, match=message):
         parse_ctm(text, "ctm")
+
+
+def test_nan_and_na_both_mean_no_confidence(pieces):
+    ctm = reader.parse_ctm(b"r A 1 2 a nan\nr A 1 2 a NA\nr A 1 2 a 0.5\n", "ctm")
+    assert np.isnan(ctm.confidence).tolist() == [True, True, False]
 
 
 def test_reading_takes_little_more_than_the_columns():

@@ -208,3 +208,37 @@ def test_crossval_plants_errors_too(cli):
     flags = "--data", data, "--transcript", data / "text", "--folds", 2, "--preset", "posterior"
     run = cli("crossval", TEST, "--lang", LANG, *flags)
     assert not run.status and "errors are planted" in run.err
+
+
+def test_saved_networks_remember_that_their_words_were_supplied(tmp_path, model, planted):
+    text = spoiled(text_of("test"))
+    judged = kaldi_cnerr.apply(TEST, lang=LANG, transcript=text, model=planted)
+    judged.convert(tmp_path / "networks", "networks")
+    again = kaldi_cnerr.apply(tmp_path / "networks", model=planted)
+    assert again.columns()["confidence"] == pytest.approx(judged.columns()["confidence"])
+    with pytest.raises(InputError, match="supplied"):
+        kaldi_cnerr.apply(tmp_path / "networks", model=model)
+
+
+def test_a_job_may_have_none_of_the_transcribed_utterances(cli, tmp_path):
+    key = kaldi_cnerr.apply(TEST / "lat.2.gz", lang=LANG, posterior=True).ids[0]
+    (tmp_path / "text").write_text(f"{key} {' '.join(text_of('test')[key])}\n")
+    flags = "--lang", LANG, "--data", EXAMPLE / "data/test", "--transcript=text", "--posterior"
+    for job in 1, 2:
+        assert cli("part", TEST / f"lat.{job}.gz", *flags, "-o", f"part.{job}").status == 0
+    assert cli("merge", "part.1", "part.2", "-o", "ctm").status == 0
+    assert [line.split()[4] for line in (tmp_path / "ctm").read_text().splitlines()] == text_of(
+        "test"
+    )[key]
+    (tmp_path / "text").write_text("stranger a b\n")
+    cli("part", TEST / "lat.1.gz", *flags, "-o", "part.1").fails_with("none of the decoded")
+
+
+def test_a_text_is_no_reference_for_itself_in_python_either(extra, tmp_path):
+    for module in "jinja2", "matplotlib", "soundfile", "soxr":
+        extra(module)
+    data = EXAMPLE / "data/test"
+    for text, has_figures in (text_of("test"), False), (spoiled(text_of("test")), True):
+        judged = kaldi_cnerr.apply(TEST, lang=LANG, data=data, transcript=text, posterior=True)
+        judged.write_report(tmp_path / "page.html")
+        assert ('"reference":"' in (tmp_path / "page.html").read_text()) == has_figures

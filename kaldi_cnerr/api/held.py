@@ -1,11 +1,11 @@
 """Give the tasks, which read and score a corpus, one that is in memory and scored already."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 
 from kaldi_cnerr.core.networks import ConfusionNetworks
 from kaldi_cnerr.core.scored import Scored
-from kaldi_cnerr.corpus.corpus import Corpus
+from kaldi_cnerr.corpus.corpus import Corpus, repeats
 from kaldi_cnerr.corpus.inputs import Input
 from kaldi_cnerr.corpus.reading import Reading
 from kaldi_cnerr.features.table import Table
@@ -30,6 +30,14 @@ class HeldCorpus(Corpus):
     ) -> None:
         source = _HeldInput("transcripts", [], None, None, batches=batches)
         super().__init__([source], lang, data, reading)
+        self._batches = batches
+
+    def judges_its_references(self, references: Mapping[str, list[str]]) -> bool:
+        supplied: dict[str, list[str]] = {}
+        for batch in self._batches:
+            if batch.networks.supplied:
+                supplied.update(zip(batch.networks.keys, batch.networks.sentences(), strict=True))
+        return repeats(supplied, references)
 
     def warn_of_missing(self) -> None:
         """That was said when they were read, and a slice lacks the rest by choice."""

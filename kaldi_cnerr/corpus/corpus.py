@@ -1,7 +1,7 @@
 """Stream inputs as confusion networks."""
 
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +27,12 @@ if TYPE_CHECKING:
     from kaldi_cnerr.readers.references import Ref
 
 Name: TypeAlias = str | Path
+
+
+def repeats(words: Mapping[str, list[str]], references: Mapping[str, list[str]]) -> bool:
+    """Whether the two are the same, wherever both have an utterance."""
+    shared = words.keys() & references.keys()
+    return bool(shared) and all(words[key] == references[key] for key in shared)
 
 
 def as_lang(lang: Lang | Name | None) -> Lang | None:
@@ -73,6 +79,10 @@ class Corpus:
             self.transcript = Transcript(transcript, self.lang)
         return self
 
+    def judges_its_references(self, references: Mapping[str, list[str]]) -> bool:
+        """Whether the words that take the place of the decode's are these very references."""
+        return self.transcript is not None and repeats(self.transcript.words, references)
+
     @property
     def name(self) -> str:
         return self.inputs[0].name
@@ -108,7 +118,8 @@ class Corpus:
         for aligner in self._aligners:
             aligner.conclude()
         if self.transcript:
-            self.transcript.conclude(self._files, is_whole=not self._is_one_job)
+            others = self.data.speakers if self.data and self._is_one_job else {}
+            self.transcript.conclude(self._files, not self._is_one_job, others)
 
     def warn_of_missing(self) -> None:
         """Count the data's utterances that were not read, unless this is only one job's share."""

@@ -72,7 +72,7 @@ def try_lm_weights(
             by_weight.append(wrong + labels.deleted_words)
         keys += block.keys
         errors.append(np.array(by_weight))
-        words += sum(len(labeller.references.words[key]) for key in block.keys)
+        words += int(labels.reference_words.sum())
         if words >= most_words:
             break
     return LmWeightTrials(weights, keys, np.hstack(errors), words) if keys else None, taken

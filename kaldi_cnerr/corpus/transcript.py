@@ -49,11 +49,6 @@ class Transcript:
         self._heard: dict[str, tuple[float, int]] = {}
         """Per utterance: the sum of its words' posteriors, and their number."""
 
-    def repeats(self, references: Mapping[str, list[str]]) -> bool:
-        """Whether it has the references' very words, wherever both have an utterance."""
-        shared = self.words.keys() & references.keys()
-        return bool(shared) and all(self.words[key] == references[key] for key in shared)
-
     def plant_errors(self) -> None:
         """From now on."""
         self._planter = Planter(self.words)
@@ -87,10 +82,10 @@ class Transcript:
         plain = comparable(word, self._keeps_case)
         return plain if plain in self._punctuated else unpunctuated(plain)
 
-    def conclude(self, decoded: Collection[str], is_whole: bool) -> None:
-        """`is_whole` is false for one job's share of a decode."""
+    def conclude(self, decoded: Collection[str], is_whole: bool, others: Collection[str]) -> None:
+        """`is_whole` is false for one job's share of a decode. `others` may be in other jobs'."""
         lacking = [key for key in decoded if key not in self.words]
-        if lacking and len(lacking) == len(decoded):
+        if lacking and len(lacking) == len(decoded) and self.words.keys().isdisjoint(others):
             cause = (
                 f"has none of the decoded utterances: its first is {next(iter(self.words))}, "
                 f"and the decode's {lacking[0]}"

@@ -16,9 +16,10 @@ FINAL = -1
 class Lattices:
     """Weighted acyclic word graphs, whose states are numbered lattice by lattice.
 
-    Readers leave arcs in any order. In a *sorted* batch (see `sorting`) every arc lies on a path
-    from state 0 to the one final state, which is the last; arcs lead from lower states to higher
-    ones; and they stand in order of their targets. Kernels other than the sort rely on that.
+    Readers leave arcs in any order, and columns perhaps strided. In a *sorted* batch (see
+    `sorting`) every arc lies on a path from state 0 to the one final state, which is the last; arcs
+    lead from lower states to higher ones; and they stand in order of their targets. Kernels other
+    than the sort rely on that.
     """
 
     keys: list[str]

@@ -83,7 +83,7 @@ def find_phone_starts(
     start_rows: IntRows = np.empty((lattices.frames.sum() + 1, 2), np.int32)
     is_consistent: FlagView = np.ones(len(lattices.keys), np.uint8)
     positions = cython.declare(vector[Position])
-    # Pointers spare the loop over frames its bounds checks.
+    # Pointers spare the loop over frames its bounds checks. The ids were checked on reading.
     ids = cython.address(id_view[0])
     transitions = cython.cast(cython.pointer[Transition], cython.address(rows[0, 0]))
     starts = cython.cast(cython.pointer[Start], cython.address(start_rows[0, 0]))

@@ -44,6 +44,7 @@ MAX_WORK = cython.declare(cython.const[cython.longlong], 200_000_000)
 
 Phone: Any = cython.struct(phone=cython.int, frame=cython.int)
 PhonePointer: Any = cython.typedef(cython.pointer[Phone])
+# Phones are copied this many at a time, so that many spare ones follow the last of each array.
 CHUNK = cython.declare(cython.const[cython.int], 8)
 # A place in the old lattice, with the backlog and the costs gathered since the last cut.
 Walk: Any = cython.struct(
@@ -166,12 +167,12 @@ class _Cutter:
     lexicon_phones: IntView
     is_silence: FlagView
     begins_word: FlagView
-    edge_mask: BitsView
+    edge_mask: BitsView  # per phone: hides its frame from the hash, unless a word may start there
     acoustic_scale: cython.double
 
     spans: vector[Span]
     pool: vector[Phone]
-    pooled: cython.int
+    pooled: cython.int  # how much of the pool is in use
     labels: vector[cython.int]
     states: vector[OldState]
     nodes: vector[Node]
@@ -201,7 +202,7 @@ class _Cutter:
         self.is_silence = lexicon.is_silence.view(np.uint8)
         self.begins_word = lexicon.begins_word.view(np.uint8)
         is_edge = lexicon.begins_word | lexicon.is_silence
-        self.edge_mask = np.where(is_edge, np.uint64(ALL_BEAMS), np.uint64(2**32 - 1))
+        self.edge_mask = np.where(is_edge, np.uint64(2**64 - 1), np.uint64(2**32 - 1))
         self.acoustic_scale = acoustic_scale
         self.spans.reserve(3 * len(lattices.source))
 
@@ -269,7 +270,7 @@ class _Cutter:
     def explore(self, start: WalkPointer) -> cython.int:
         """Make the current node's arcs: go on from it, in state order, until each walk is cut."""
         self.walks.clear()
-        if not self.ends(start):
+        if not self.try_to_cut(start):
             self.depart(start)
         while not self.frontier.empty():
             key, walk = self.frontier.top().first, self.walks[self.frontier.top().second]
@@ -293,7 +294,7 @@ class _Cutter:
         arc = self.states[start.state].first_departure
         while arc != NONE and not self.is_broken:
             self.follow(start, arc, cython.address(walk))
-            if not self.ends(cython.address(walk)):
+            if not self.try_to_cut(cython.address(walk)):
                 backlog = self.hash_backlog(cython.address(walk))
                 key: Bits = cython.cast(Bits, walk.state) << 36 | backlog >> 28
                 self.frontier.push(pair[Bits, cython.int](~key, self.walks.size()))
@@ -305,8 +306,8 @@ class _Cutter:
     @cython.nogil
     @cython.exceptval(-1)
     @cython.inline
-    def ends(self, walk: WalkPointer) -> cython.bint:
-        """Cut the walk if it can be. Return whether it is over."""
+    def try_to_cut(self, walk: WalkPointer) -> cython.bint:
+        """Return whether the walk is over."""
         self.work_left -= 8 + walk.phones + walk.words
         self.is_broken |= self.work_left < 0
         at_end = self.states[walk.state].is_end
@@ -445,7 +446,7 @@ class _Cutter:
     @cython.inline
     def add_phones(self, phones: PhonePointer, count: cython.int) -> cython.void:
         """Whole chunks are copied, as a loop of varying length would be mispredicted."""
-        chunk = cython.declare(Phone[8])
+        chunk = cython.declare(Phone[8])  # CHUNK, which Cython cannot take here
         done: cython.int = 0
         while True:
             memcpy(chunk, phones + done, CHUNK * cython.sizeof(Phone))

@@ -4,6 +4,7 @@ import math
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from kaldi_cnerr.kaldi.tables import Row, read_text
 _BYTES_AT_ONCE = 1 << 18
 """Split into fields, text takes ten times its size."""
 _LINE_END = re.compile(rb"\r\n?|\n")
+_NOT_FINITE = re.compile(rb"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _MARKS = frozenset(mark.encode() for mark in ALTERNATIVE_MARKS)
 
 
@@ -95,7 +97,6 @@ class _Numbers:
         self._path, self._column, self._meaning = path, column, meaning
         self._is_confidence = meaning == "confidence"
         self._values = array("d")
-        self._are_floats = True
         self._fault: InputError | None = None
 
     def add(self, piece: _Piece, is_given: Flags) -> None:
@@ -104,25 +105,25 @@ class _Numbers:
     def _read(self, piece: _Piece, is_given: Flags) -> Floats:
         values, rows = np.full(len(is_given), math.nan), np.flatnonzero(is_given)
         texts = piece.fields[piece.first[rows] + self._column]
-        try:
+        with suppress(ValueError):
             values[rows] = texts.astype(float)
-        except ValueError:
-            self._are_floats = False
-        if self._fault or np.isfinite(values[rows]).all():
-            return values
+            if self._is_confidence or np.isfinite(values[rows]).all():
+                return values
         # One at a time, to pass over NA and to name the line of a fault.
         try:
             for row, text in zip(rows, texts, strict=True):
-                if not (self._is_confidence and text.upper() == b"NA"):
+                if self._is_confidence and _NOT_FINITE.fullmatch(text):
+                    values[row] = float(text)
+                elif not (self._is_confidence and text.upper() == b"NA"):
                     field = Row(self._path, piece.line[row], [decode(text)])
                     values[row] = field.number(0, self._meaning)
         except InputError as fault:
-            self._fault = fault
+            self._fault = self._fault or fault
         return values
 
     def finish(self) -> Floats:
-        """A confidence may be `nan` or `inf` if none is NA. One of -1 is no confidence."""
-        if self._fault and not (self._is_confidence and self._are_floats):
+        """A confidence of -1 is none, like NA and `nan`."""
+        if self._fault:
             raise self._fault
         values = floats(self._values)
         if self._is_confidence:

@@ -50,7 +50,7 @@ def write_report(
 
     data = corpus.data
     labeller = Labeller(corpus) if data and data.text_path.exists() else None
-    if labeller and corpus.transcript and corpus.transcript.repeats(labeller.references.words):
+    if labeller and corpus.judges_its_references(labeller.references.words):
         labeller = None  # The text that is being judged is no reference for itself.
     metrics = Metrics(data.speakers if data else {}, has_model=bool(predictor.models))
     shortlist = Shortlist(limits.utterances, limits.words, limits.at_random)

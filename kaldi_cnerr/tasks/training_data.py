@@ -78,7 +78,7 @@ class ExampleMaker:
         self._references = self.labeller.references
         if corpus.transcript and options.correct:
             raise correcting_a_transcript()
-        if corpus.transcript and corpus.transcript.repeats(self._references.words):
+        if corpus.transcript and corpus.judges_its_references(self._references.words):
             corpus.transcript.plant_errors()
         utt2uniq = corpus.data.table("utt2uniq") if corpus.data else {}
         self._utt2uniq = {key: row.fields[-1] for key, row in utt2uniq.items()}

@@ -14,7 +14,7 @@ from kaldi_cnerr.readers.saved_networks import KIND, VERSION
 def write_networks(stream: BinaryIO, networks: ConfusionNetworks) -> None:
     used, word = np.unique(networks.word, return_inverse=True)
     spoken = networks.pronunciations
-    meta = {
+    meta: dict[str, object] = {
         "keys": networks.keys,
         "spellings": networks.vocabulary.spell(used),
         "fillers": sorted(networks.vocabulary.fillers),
@@ -26,6 +26,12 @@ def write_networks(stream: BinaryIO, networks: ConfusionNetworks) -> None:
         "phones": spoken and spoken.names,
         "settings": networks.options and asdict(networks.options),
     }
+    if supplied := networks.supplied:
+        meta["supplied"] = {
+            "decode_has_rivals": supplied.decode_has_rivals,
+            "spellings": supplied.plain.spell(used),
+            "is_planted": supplied.is_planted,
+        }
     arrays = _columns("networks.", networks) | {"networks.word": ints(word)}
     arrays |= {f"evidence.{name}": column for name, column in networks.evidence.items()}
     if spoken:
