@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from measure import Case
 
-LMWT = {"nnet": 10, "gmm": 15}
-SETS = {"nnet": "{libri,cv}_{train,test}", "gmm": "libri_{train,test}"}
+LMWT = {"chain": 10, "nnet": 10, "gmm": 15}
+SETS = {"chain": "*", "nnet": "{libri,cv}_{train,test}", "gmm": "libri_{train,test}"}
 FIELD = {
     "arabic-buckwalter": 17,
     "filipino-segments": 17,
@@ -26,31 +26,66 @@ def kaldi_posteriors(decodes: str, lang: str, mdl: str, lmwt: int, beam: str = "
 
 
 def kaldi_on(system: str, decodes: str) -> str:
-    return kaldi_posteriors(decodes, "lang", f"exp/{system}/final.mdl", LMWT[system])
+    return kaldi_posteriors(
+        decodes, f"{home_of(system)}/lang", f"exp/{system}/final.mdl", LMWT[system]
+    )
 
 
 def apply(decodes: str, model: str, options: str = "") -> str:
-    return f"kaldi-cnerr apply {decodes} --lang lang --model {model}.model {options} -o out.ctm"
+    lang = f"{home_of(model.split('_')[0])}/lang"
+    return f"kaldi-cnerr apply {decodes} --lang {lang} --model {model}.model {options} -o out.ctm"
 
 
-def trained(system: str, name: str = "", options: str = "") -> str:
+def api(code: str) -> str:
+    return f'python -c "import sys, kaldi_cnerr as k; {code}"'
+
+
+def home_of(system: str) -> str:
+    """The directory that holds its lang and data directories."""
+    return "chain" if system == "chain" else "."
+
+
+def inputs(system: str, name: str) -> str:
+    home = home_of(system)
+    return f"exp/{system}/decode_{name} --lang {home}/lang --data {home}/data/{name}"
+
+
+def trained(system: str, name: str = "", options: str = "", corpus: str = "libri") -> str:
     return (
-        f"[ -f {system}{name}.model ] || kaldi-cnerr train exp/{system}/decode_libri_train"
-        f" --lang lang --data data/libri_train {options} -o {system}{name}.model"
+        f"[ -f {system}{name}.model ] || kaldi-cnerr train {inputs(system, f'{corpus}_train')}"
+        f" --lmwt {LMWT[system]} {options} -o {system}{name}.model"
     )
 
 
 def repeated(name: str, copies: int, source: str = "libri_train", suffix: str = "") -> str:
-    decode = f"exp/{name.split('/')[0]}/decode_{source}{suffix}"
-    return f"python $BENCH/inputs.py repeat exp/{name} {copies} {decode} data/{source}"
+    system = name.split("/")[0]
+    decode, data = f"exp/{system}/decode_{source}{suffix}", f"{home_of(system)}/data/{source}"
+    return f"python $BENCH/inputs.py repeat exp/{name} {copies} {decode} {data}"
+
+
+def head_of_chain(name: str, utterances: int) -> tuple[str, str]:
+    """The command that cuts out cv_test's first utterances, and the arguments that name them."""
+    cut = f"head {name} {utterances} exp/chain/decode_cv_test chain/data/cv_test"
+    arguments = f"{name} --mdl exp/chain/final.mdl --lang chain/lang --data {name}"
+    return f"python $BENCH/inputs.py {cut}", arguments
 
 
 def against_kaldi() -> Iterator[Case]:
-    for name, label, options in ("", "", ""), ("_lm", " with `--lm`", "--lm lm/tgfull.arpa.gz"):
-        for system in LMWT:
-            decodes = f"exp/{system}/decode_{SETS[system]}"
-            ours, peer = apply(decodes, system + name), kaldi_on(system, decodes)
-            yield Case(f"`apply`{label}, all {system}", ours, peer, trained(system, name, options))
+    for system in LMWT:
+        decodes = f"exp/{system}/decode_{SETS[system]}"
+        ours, peer = apply(decodes, system), kaldi_on(system, decodes)
+        yield Case(f"`apply`, all {system}", ours, peer, trained(system))
+    decode = "exp/chain/decode_cv_test"
+    ours, peer = apply(decode, "chain"), kaldi_on("chain", decode)
+    setup = f"{trained('chain')}; python $BENCH/inputs.py large_lang large_lang 500000 chain/lang"
+    yield Case("`apply`, chain's `cv_test`", ours, peer, setup)
+    ours = ours.replace("chain/lang", "large_lang")
+    yield Case("The same, with 500,000 words in no order", ours, peer, setup)
+    for system in "nnet", "gmm":
+        decodes = f"exp/{system}/decode_{SETS[system]}"
+        ours, peer = apply(decodes, f"{system}_lm"), kaldi_on(system, decodes)
+        setup = trained(system, "_lm", "--lm lm/tgfull.arpa.gz")
+        yield Case(f"`apply` with `--lm`, all {system}", ours, peer, setup)
     setup = f"{trained('nnet')}; {repeated('nnet/text', 4, 'libri_test', '_rescored')}"
     for name, decode in (
         ("4.8 h of text lattices", "text"),
@@ -62,25 +97,8 @@ def against_kaldi() -> Iterator[Case]:
     peer = kaldi_on("nnet", TEST).replace("lat.*.gz", "lat.1.gz")
     yield Case("`apply`, one job of 20 minutes", apply(job, "nnet"), peer, setup)
     decodes = f"exp/nnet/decode_{SETS['nnet']}"
-    code = (
-        "import sys, kaldi_cnerr as k;"
-        " k.apply(sys.argv[1:], lang='lang', model='nnet.model').write_ctm('out.ctm')"
-    )
-    yield Case(
-        "The API, all nnet", f'python -c "{code}" {decodes}', kaldi_on("nnet", decodes), setup
-    )
-
-
-def on_chain() -> Iterator[Case]:
-    setup = (
-        "[ -f chain.model ] || kaldi-cnerr train chain/exp/decode_libri_train --lang chain/lang"
-        " --data chain/data/libri_train --lmwt 10 -o chain.model"
-    )
-    for name, decodes in ("all chain", "*"), ("chain's `cv_test`", "cv_test"):
-        decodes = f"chain/exp/decode_{decodes}"
-        ours = f"kaldi-cnerr apply {decodes} --lang chain/lang --model chain.model -o out.ctm"
-        peer = kaldi_posteriors(decodes, "chain/lang", "chain/exp/final.mdl", 10)
-        yield Case(f"`apply`, {name}", ours, peer, setup)
+    ours = api("k.apply(sys.argv[1:], lang='lang', model='nnet.model').write_ctm('out.ctm')")
+    yield Case("The API, all nnet", f"{ours} {decodes}", kaldi_on("nnet", decodes), setup)
 
 
 def on_field_decodes() -> Iterator[Case]:
@@ -107,7 +125,7 @@ def steps() -> Iterator[Case]:
         )
         return Case(f"`{script}`, {name}", ours, peer, setup)
 
-    for system in LMWT:
+    for system in "nnet", "gmm":
         arguments = f"data/libri_test lang exp/{system}/decode_libri_test"
         yield step(f"16 LM weights, {system}", "get_ctm_conf.sh", arguments)
     yield step("gmm", "get_ctm_conf_fast.sh", f"--lmwt 15 {arguments} out", home="steps")
@@ -128,6 +146,7 @@ def steps() -> Iterator[Case]:
         f"{arguments} cal_{{side}} out",
         f"{word_feats}; {calibrations}",
     )
+    yield calibration_on_chain()
     decode = "exp/gmm/decode_libri_test"
     yield Case(
         "`frame_weights.sh`, gmm", f"local/cnerr/frame_weights.sh data/libri_test {decode} out"
@@ -139,27 +158,63 @@ def steps() -> Iterator[Case]:
     )
 
 
+def calibration_on_chain() -> Case:
+    """This model has no lexicon, so a copy of Kaldi's steps is made to align by word boundaries."""
+    by_boundaries = (
+        "s/lattice-align-words-lexicon --max-expand=10.0/lattice-align-words/;"
+        " s/align_lexicon.int/word_boundary.int/"
+    )
+    training = "--lmwt 10 chain/data/cv_train chain/lang chain_feats exp/chain/decode_cv_train"
+    sides = {"ours": "local/cnerr", "kaldi": "by_boundaries"}
+    setup = [
+        "mkdir by_boundaries",
+        "cp steps/conf/{train,apply}_calibration.sh by_boundaries",
+        f"sed -i '{by_boundaries}' by_boundaries/*",
+        "awk '!seen[$1]++ { print $1, $2, 1, length($1), 0 }' chain/lang/words.txt > chain_feats",
+        *(
+            f"{place}/train_calibration.sh --cmd run.pl {training} chain_cal_{side}"
+            for side, place in sides.items()
+        ),
+    ]
+    ours, peer = (
+        f"rm -rf out; {place}/apply_calibration.sh --cmd run.pl chain/data/cv_test chain/lang"
+        f" exp/chain/decode_cv_test chain_cal_{side} out"
+        for side, place in sides.items()
+    )
+    once = f"[ -d by_boundaries ] || {{ {' && '.join(setup)}; }}"
+    return Case("`apply_calibration.sh`, chain's `cv_test`", ours, peer, once)
+
+
 def at_scale() -> Iterator[Case]:
     setup = f"{trained('nnet')}; {repeated('nnet/10h', 4)}; {repeated('nnet/100h', 40)}"
     short, long = (apply(f"exp/nnet/{name}", "nnet") for name in ("10h", "100h"))
     yield Case("`apply`, 104 h in one archive", long, short, setup, "10.4 h")
     for system in LMWT:
-        two, one = (apply(f"exp/{system}/10h", system, f"--jobs {jobs}") for jobs in (2, 1))
-        made = f"{trained(system)}; {repeated(f'{system}/10h', 4)}"
-        yield Case(
-            f"`--jobs 2`, 10.4 h of {system}, wall time", two, one, made, "`--jobs 1`", "wall"
-        )
+        two, one = (apply(f"exp/{system}/20h", system, f"--jobs {jobs}") for jobs in (2, 1))
+        made = f"{trained(system)}; {repeated(f'{system}/20h', 8)}"
+        yield Case(f"`--jobs 2`, 21 h of {system}, wall time", two, one, made, "`--jobs 1`", "wall")
+    one = apply("exp/nnet/20h", "nnet")
+    both = f"{one} & {one.replace('out.ctm', 'other.ctm')} && wait $!"
+    yield Case(
+        "Two processes at once, wall time",
+        both,
+        one,
+        f"{setup}; {repeated('nnet/20h', 8)}",
+        "one",
+        "wall",
+    )
     short, long = (
         f"kaldi-cnerr train {decode} --lang lang --data {decode} --lmwt 10 -o out.model"
         for decode in ("exp/nnet/10h", "exp/nnet/100h")
     )
     yield Case("`train`, 1,079,000 words", long, short, setup, "108,000 words")
+    scored = f"{setup}; {apply('exp/nnet/10h', 'nnet')}; mv out.ctm 10h.ctm"
     stm = 'awk \'{ $1 = $1 " 1 " $1 " 0 999" } 1\' exp/nnet/10h/text | sort > 10h.stm'
     yield Case(
         "`score`, 108,000 words",
         "kaldi-cnerr score 10h.ctm --ref 10h.stm",
         "sctk sclite -r 10h.stm stm -h 10h.ctm ctm -F -D -f 0 -o sum stdout",
-        f"{setup}; {apply('exp/nnet/10h', 'nnet')}; mv out.ctm 10h.ctm; {stm}",
+        f"{scored}; {stm}",
         "sclite",
     )
     setup = (
@@ -168,9 +223,9 @@ def at_scale() -> Iterator[Case]:
     )
     hour, parts = (apply(f"exp/gmm/{name}", "gmm") for name in ("hour", "parts"))
     yield Case("`apply`, one lattice of an hour", hour, parts, setup, "its parts")
-    score = "kaldi-cnerr score hour.ctm --ref exp/gmm/hour/text"
-    setup = f"{setup}; {hour}; mv out.ctm hour.ctm"
-    yield Case("`score`, one utterance of an hour", score, setup=setup)
+    score = "kaldi-cnerr score long/ctm --ref long/text"
+    setup = f"{scored}; python $BENCH/inputs.py one_utterance long 25000 10h.ctm exp/nnet/10h/text"
+    yield Case("`score`, one utterance of 25,000 words", score, setup=setup)
     yield Case("`score --segments`, the same", f"{score} --segments", score, setup, "`score`")
     copies = "for n in $(seq 600); do sed s/^/$n-/ pocketsphinx/libri_test.ctm; done > many.ctm"
     yield Case(
@@ -187,17 +242,17 @@ def other_work() -> Iterator[Case]:
         f" kaldi-cnerr convert {TEST} --lang lang --format networks -o test.networks"
     )
     formats, times = "field/formats", "--times test.sau.times --frame-shift 0.03"
-    libri, cv = (
-        f"exp/nnet/decode_{name} --lang lang --data data/{name}"
-        for name in ("libri_train", "cv_train")
-    )
+    libri, cv = inputs("nnet", "libri_train"), inputs("nnet", "cv_train")
     for name, command in {
         "`--help`": "--help",
         "`demo`": "demo",
         "`train`, 27,000 words": f"train {libri} -o out.model",
         "`crossval`, 7,300 words": f"crossval {cv}",
+        "`train --correct`, 7,300 words": f"train {cv} --correct -o out.model",
+        "`info`": "info nnet.model",
         "`apply --format jsonl`": f"apply {SCORED} --format jsonl -o out.jsonl",
-        "`report`": f"report {SCORED} -o out.html",
+        "`report --audio-mb 0`": f"report {SCORED} --audio-mb 0 -o out.html",
+        "`report`, with ten utterances' audio": f"report {SCORED} -o out.html",
         "`select`": f"select {SCORED} --hours 0.6 -o selected",
         "`weights`": f"weights {SCORED} -o out.ark",
         "`convert` to sausages": f"convert {TEST} --lang lang -o out.sau",
@@ -213,24 +268,59 @@ def other_work() -> Iterator[Case]:
         yield Case(name, f"kaldi-cnerr {command}", setup=setup)
 
 
-def listening() -> Iterator[Case]:
-    """On the first 25 utterances of chain's cv_test."""
-    cut = "python $BENCH/inputs.py head heard 25 chain/exp/decode_cv_test chain/data/cv_test"
-    inputs = "heard --mdl chain/exp/final.mdl --lang chain/lang --data heard"
-    model = "facebook/wav2vec2-base-960h"
-    setup = (
-        f"{cut}; [ -f heard.model ] || kaldi-cnerr train {inputs} --lmwt 10 --audio-model {model}"
-        " --audio-cache cache -o heard.model"
+def options() -> Iterator[Case]:
+    """What each costs beside the plain command, on chain's libri_test."""
+    test, train = inputs("chain", "libri_test"), inputs("chain", "libri_train")
+    plain = f"kaldi-cnerr apply {test} --model chain.model -o out.ctm"
+    opinion = "--second-opinion exp/nnet/decode_libri_{part} --second-lang lang"
+    for name, flags in {
+        "correct": "--correct",
+        "second-opinion": opinion,
+        "transcript": "--transcript chain/data/libri_{part}/text",
+    }.items():
+        ours = plain.replace("chain.model", f"chain_{name}.model {flags.format(part='test')}")
+        setup = f"{trained('chain')}; {trained('chain', f'_{name}', flags.format(part='train'))}"
+        yield Case(f"`apply --{name}`", ours, plain, setup, "`apply`")
+    score = "kaldi-cnerr score chain.ctm --data chain/data/libri_test"
+    setup = f"{trained('chain')}; {plain}; mv out.ctm chain.ctm"
+    for flags in "--accept-error 5", "--unit char":
+        yield Case(f"`score {flags}`", f"{score} {flags}", score, setup, "`score`")
+    ours = api(
+        "k.train('exp/chain/decode_libri_train', lang='chain/lang', data='chain/data/libri_train',"
+        " reading=k.Reading(lmwt=10))"
     )
+    command = f"kaldi-cnerr train {train} -o out.model"
+    fixed = f"{command} --lmwt 10"
+    yield Case("`train` in the API", ours, fixed, peer_name="the command")
+    yield Case("`train`, choosing the LM weight", command, fixed, peer_name="with `--lmwt`")
+
+
+def pretrained() -> Iterator[Case]:
+    """On the first 25 utterances of chain's cv_test, with one thread."""
+    cut, heard = head_of_chain("heard", 25)
     one_thread = "export OMP_NUM_THREADS=1"
+
+    def commands(name: str, options: str) -> tuple[str, str]:
+        train = f"kaldi-cnerr train {heard} --lmwt 10 {options} -o {name}.model"
+        ours = f"{one_thread}; kaldi-cnerr apply {heard} --model {name}.model -o out.ctm"
+        return f"{cut}; [ -f {name}.model ] || {train}", ours
+
+    model = "facebook/wav2vec2-base-960h"
+    setup, ours = commands("wav2vec2", f"--audio-model {model} --audio-cache cache")
     bare = f"{one_thread}; python $BENCH/forward.py {model} heard/wav.scp"
-    for name, cache, first in ("an empty", "cold", "rm -rf cold; "), ("a full", "cache", ""):
-        ours = f"kaldi-cnerr apply {inputs} --model heard.model --audio-cache {cache} -o out.ctm"
+    for name, cache in ("an empty", "cold"), ("a full", "cache"):
         name = f"`apply` with wav2vec2 and {name} cache"
-        yield Case(name, f"{one_thread}; {first}{ours}", bare, setup, "its forward passes")
+        command = f"rm -rf cold; {ours} --audio-cache {cache}"
+        yield Case(name, command, bare, setup, "its forward passes")
+    options = "--audio-model openai/whisper-base --audio-language en --audio-cache off"
+    setup, ours = commands("whisper", options)
+    yield Case("`apply` with whisper-base", f"{ours} --audio-cache off", setup=setup)
+    setup, ours = commands("gpt2", "--neural-lm openai-community/gpt2")
+    ours = ours.replace(heard, inputs("chain", "cv_test"))
+    yield Case("`apply` with GPT-2, all of `cv_test`", ours, setup=setup)
 
 
 def all_cases() -> Iterator[Case]:
-    groups = on_chain, against_kaldi, on_field_decodes, steps, at_scale, listening, other_work
+    groups = against_kaldi, on_field_decodes, steps, at_scale, options, pretrained, other_work
     for group in groups:
         yield from group()

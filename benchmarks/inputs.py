@@ -1,10 +1,12 @@
 """Make the large inputs, in the benchmark's recipe directory.
 
-python inputs.py repeat|join|head ...
+python inputs.py repeat|join|head|large_lang|one_utterance ...
 """
 
 import itertools
+import random
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -75,6 +77,36 @@ def head(output: str, count: str, decode: str, data: str) -> None:
     subprocess.run(copy, input=unzipped(decode), capture_output=True, check=True)
 
 
+def large_lang(output: str, count: str, lang: str) -> None:
+    """A copy whose words.txt is filled up with made-up words, and shuffled."""
+    shutil.copytree(Path(lang, "phones"), Path(output, "phones"), copy_function=shutil.copyfile)
+    Path(output, "phones").chmod(0o755)
+    lines = Path(lang, "words.txt").read_text().splitlines()
+    first = 1 + max(int(line.split()[1]) for line in lines)
+    lines += [f"unheard{number} {number}" for number in range(first, int(count))]
+    random.Random(0).shuffle(lines)
+    Path(output, "words.txt").write_text("".join(f"{line}\n" for line in lines))
+
+
+def one_utterance(output: str, count: str, ctm: str, text: str) -> None:
+    """A `ctm` and a `text` of utterances run together, with nearly `count` words on each side."""
+    decoded: dict[str, list[str]] = {}
+    for key, _, _, _, rest in (line.split(" ", 4) for line in Path(ctm).read_text().splitlines()):
+        decoded.setdefault(key, []).append(rest)
+    hyp: list[str] = []
+    ref: list[str] = []
+    for key, *words in map(str.split, Path(text).read_text().splitlines()):
+        if max(len(hyp) + len(decoded[key]), len(ref) + len(words)) > int(count):
+            break
+        hyp += decoded[key]
+        ref += words
+    Path(output).mkdir()
+    lines = (f"all 1 {second} 1 {rest}\n" for second, rest in enumerate(hyp))
+    Path(output, "ctm").write_text("".join(lines))
+    Path(output, "text").write_text(f"all {' '.join(ref)}\n")
+
+
 if __name__ == "__main__":
+    makers = {maker.__name__: maker for maker in (repeat, join, head, large_lang, one_utterance)}
     if not Path(sys.argv[2]).exists():
-        {"repeat": repeat, "join": join, "head": head}[sys.argv[1]](*sys.argv[2:])
+        makers[sys.argv[1]](*sys.argv[2:])

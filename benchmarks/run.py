@@ -17,6 +17,7 @@ from measure import row, run
 def make_recipe(shared: Path, kaldi_root: Path) -> None:
     """Lay a recipe out in the current directory. Steps write into exp/, so that is a copy."""
     shutil.copytree(shared / "corpus/exp", "exp", copy_function=shutil.copyfile)
+    shutil.copytree(shared / "corpus/chain/exp", "exp/chain", copy_function=shutil.copyfile)
     for directory in Path("exp").glob("**/"):
         directory.chmod(0o755)
     for name in "data", "lang", "lm", "pocketsphinx", "audio", "chain":
@@ -34,7 +35,7 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the directory that holds corpus/ and field/")
     parser.add_argument("kaldi_root", type=Path, help="Kaldi's sources, for steps/ and utils/")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run, by name")
-    parser.add_argument("--pairs", type=int, default=5)
+    parser.add_argument("--pairs", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs, for another run")
     arguments = parser.parse_args()
     shared, kaldi_root = arguments.shared.resolve(), arguments.kaldi_root.resolve()

@@ -69,6 +69,6 @@ def test_units_that_nothing_joins_are_refused():
 def test_a_joined_word_has_its_units_span_and_lowest_confidence():
     (scored,) = kaldi_cnerr.apply("ctm", posterior=True).batches
     batch = CtmWords.of(scored).rewritten(WordFilter(program(f"{JOIN};s/it/i t/")))
-    assert [batch.spellings[word] for word in batch.word] == ["unlock", "i", "t", "redone"]
+    assert batch.vocabulary.spell(batch.word) == ["unlock", "i", "t", "redone"]
     assert (batch.start.tolist(), batch.end[-1]) == ([0, 2000, 2500, 3000], 6000)
     assert batch.confidence.tolist() == [8000, 7000, 7000, 4000]

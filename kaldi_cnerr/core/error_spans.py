@@ -50,7 +50,7 @@ class CrfPosterior:
         joint = self.transitions[shifted(labels, offsets, -1)] * self.messages
         firsts = offsets[:-1][offsets[1:] > offsets[:-1]]
         joint[firsts] = self.marginals[firsts]
-        return joint[np.arange(len(labels)), labels] / (joint @ np.ones(len(self.transitions)))
+        return joint[np.arange(len(labels)), labels] / sum(joint.T)
 
     def all_right(self, offsets: Ints) -> Floats:
         """Per utterance: the probability that none of its words is wrong."""

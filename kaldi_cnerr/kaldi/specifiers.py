@@ -2,11 +2,9 @@
 
 import os
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from kaldi_cnerr.core.errors import InputError
-from kaldi_cnerr.core.records import record
 from kaldi_cnerr.core.text import decode, is_specifier
 from kaldi_cnerr.kaldi.streams import note_kaldi_input, open_file, open_kaldi
 from kaldi_cnerr.kaldi.tables import as_text
@@ -16,22 +14,19 @@ _READ_OPTIONS = ("b", "t", "o", "no", "s", "ns", "cs", "ncs", "p", "np", "bg")
 _WRITE_OPTIONS = ("b", "t", "f", "nf", "p")
 
 
-@record
-class Rspecifier:
+class Rspecifier(NamedTuple):
     source: str
     is_script: bool
     is_permissive: bool
 
 
-@record
-class Wspecifier:
+class Wspecifier(NamedTuple):
     archive: str
     script: str | None
     is_text: bool
 
 
-@dataclass(frozen=True, slots=True)
-class ScriptLine:
+class ScriptLine(NamedTuple):
     line: int
     key: str
     source: str

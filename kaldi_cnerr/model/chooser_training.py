@@ -8,6 +8,7 @@ from kaldi_cnerr.core.columns import Column, Flags, Floats, sizes_of
 from kaldi_cnerr.core.progress import progress
 from kaldi_cnerr.features.correction.choices import ACTION, Action, slot_rows
 from kaldi_cnerr.features.templates import FeatureTemplate
+from kaldi_cnerr.model.blas import one_blas_thread
 from kaldi_cnerr.model.chooser import Chooser, row_scores, softmax
 from kaldi_cnerr.model.encoding import DesignMatrix, Encoder, fit_encoder
 from kaldi_cnerr.model.examples import Examples
@@ -33,7 +34,7 @@ def fit_chooser(examples: Examples, folds: Column) -> tuple[Chooser, Floats]:
     solved: dict[int, Floats] = {}
     """By the fold left out: the latest solution, from which the next search starts."""
 
-    with progress("training the corrections", "fits") as advance:
+    with one_blas_thread(), progress("training the corrections", "fits") as advance:
 
         def solve(c2: float, without: int) -> Floats:
             start = solved.get(without, problem.origin)

@@ -10,6 +10,7 @@ import numpy as np
 from kaldi_cnerr.core.columns import Column, Flags, Floats, distinct, shifted
 from kaldi_cnerr.core.progress import Advance, progress
 from kaldi_cnerr.core.records import record
+from kaldi_cnerr.model.blas import one_blas_thread
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.crfsuite import CrfsuiteTrainer
 from kaldi_cnerr.model.encoding import Encoder
@@ -57,7 +58,7 @@ class Fit:
 def fit_crf(encoder: Encoder, examples: Examples, task: HeadOptions) -> Fit:
     utterances = np.flatnonzero(np.diff(examples.offsets))
     shards = min(math.ceil(len(examples) / SHARD_WORDS), len(utterances))
-    with progress(f"training the {task.head} head", "fits") as advance:
+    with one_blas_thread(), progress(f"training the {task.head} head", "fits") as advance:
         part = examples.take(utterances[::shards])
         fit = _fit_first(_Shard(encoder, part, task, training_folds(part, FOLDS), advance), shards)
         crfs = [fit.crf]
@@ -79,7 +80,8 @@ def held_out_probabilities(
     """For every word, from a CRF like the given one that had not seen its utterance's fold."""
     assert task.c2
     shard = _Shard(encoder, examples, task, folds, lambda _: None)
-    return shard.held_out(partial(shard.train_like, like, task.c2), distinct(folds))
+    with one_blas_thread():
+        return shard.held_out(partial(shard.train_like, like, task.c2), distinct(folds))
 
 
 class _Shard:
