@@ -20,7 +20,6 @@ FlagView: Any = cython.typedef(cython.uchar[::1])
 # A sum of paths is carried as a factor times an exponential, to spare a logarithm at each state.
 MAX_FACTOR = cython.declare(cython.const[cython.double], 1e20)
 
-Scales: Any = cython.struct(acoustic=cython.double, graph=cython.double, penalty=cython.double)
 Sum: Any = cython.struct(factor=cython.double, exponent=cython.double)
 
 
@@ -61,70 +60,90 @@ def arc_probabilities(
     """Each arc's share of the paths into its target, and its posteriors.
 
     A scaling is the arguments of `Lattices.costs`. The shares are under the first. The posteriors
-    have a column for each, since one pass serves them all.
+    have a column for each. A lattice takes them all in turn, while it is in the cache.
     """
+    passes = _Passes(lattices)
     offsets: IntView = lattices.offsets
-    source: IntView = lattices.source
-    target: IntView = lattices.target
-    word: IntView = lattices.word
-    graph: FloatView = lattices.graph
-    acoustic: FloatView = lattices.acoustic
-    scale_rows: FloatRows = floats(scalings)
-    scales = cython.cast(cython.pointer[Scales], cython.address(scale_rows[0, 0]))
-    count: cython.Py_ssize_t = len(scalings)
-    first_share: FloatView = np.empty(len(word))
-    rows: FloatRows = np.empty((len(word), count))  # the shares, and then the posteriors
-    forward = cython.declare(vector[Sum])
-    occupancy = cython.declare(vector[cython.double])
+    scales: FloatRows = floats(scalings)
+    posterior: FloatRows = np.empty((len(lattices.word), len(scalings)))
     with cython.nogil:
         for lattice in range(offsets.shape[0] - 1):
             first, last = offsets[lattice], offsets[lattice + 1]
             if first == last:
                 continue
-            final = target[last - 1]
-            forward.assign((final + 1) * count, Sum(0, -INFINITY))
-            for scaling in range(count):
-                forward[scaling] = Sum(1, 0)
-            stop = first
-            for state in range(1, final + 1):
-                start, after = stop, forward.data() + state * count
-                while stop < last and target[stop] == state:
-                    before, row = (
-                        forward.data() + source[stop] * count,
-                        cython.address(rows[stop, 0]),
-                    )
-                    heard, read = acoustic[stop], graph[stop]
-                    is_word: cython.double = word[stop] != 0
-                    for scaling in range(count):
-                        scale = scales + scaling
-                        cost = scale.acoustic * heard + scale.graph * read + scale.penalty * is_word
-                        row[scaling] = before[scaling].exponent - cost
-                        after[scaling].exponent = max(after[scaling].exponent, row[scaling])
-                    stop += 1
-                if stop == start + 1:
-                    for scaling in range(count):
-                        rows[start, scaling], after[scaling].factor = 1, before[scaling].factor
-                    continue
-                for arc in range(start, stop):
-                    before, row = forward.data() + source[arc] * count, cython.address(rows[arc, 0])
-                    for scaling in range(count):
-                        lower = row[scaling] - after[scaling].exponent
-                        row[scaling] = before[scaling].factor * (exp(lower) if lower else 1)
-                        after[scaling].factor += row[scaling]
-                for arc in range(start, stop):
-                    for scaling in range(count):
-                        rows[arc, scaling] /= after[scaling].factor
-                for scaling in range(count):
-                    if after[scaling].factor > MAX_FACTOR:
-                        after[scaling] = Sum(
-                            1, after[scaling].exponent + log(after[scaling].factor)
-                        )
+            # Backwards, so that the first scaling's shares are those that stay.
+            for row in range(scales.shape[0] - 1, -1, -1):
+                passes.forward(first, last, scales[row, 0], scales[row, 1], scales[row, 2])
+                passes.backward(first, last, posterior, row)
+    return np.asarray(passes.share), np.asarray(posterior)
 
-            occupancy.assign(final * count, 0)
-            occupancy.resize((final + 1) * count, 1)
-            for arc in range(last - 1, first - 1, -1):
-                first_share[arc] = rows[arc, 0]
-                for scaling in range(count):
-                    rows[arc, scaling] *= occupancy[target[arc] * count + scaling]
-                    occupancy[source[arc] * count + scaling] += rows[arc, scaling]
-    return np.asarray(first_share), np.asarray(rows)
+
+@cython.final
+@cython.cclass
+class _Passes:
+    source: IntView
+    target: IntView
+    word: IntView
+    graph: FloatView
+    acoustic: FloatView
+    share: FloatView
+    sums: vector[Sum]  # per state: of the paths into it
+    occupancy: vector[cython.double]
+
+    def __init__(self, lattices: Lattices) -> None:
+        self.source, self.target, self.word = lattices.source, lattices.target, lattices.word
+        self.graph, self.acoustic = lattices.graph, lattices.acoustic
+        self.share = np.empty(len(lattices.word))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def forward(
+        self,
+        first: cython.int,
+        last: cython.int,
+        acoustic_scale: cython.double,
+        graph_scale: cython.double,
+        penalty: cython.double,
+    ) -> cython.int:
+        final = self.target[last - 1]
+        self.sums.assign(final + 1, Sum(1, 0))
+        share, sums, stop = cython.address(self.share[0]), self.sums.data(), first
+        for state in range(1, final + 1):
+            start = stop
+            best: cython.double = -INFINITY
+            while stop < last and self.target[stop] == state:
+                cost = acoustic_scale * self.acoustic[stop] + graph_scale * self.graph[stop]
+                if penalty and self.word[stop]:
+                    cost += penalty
+                share[stop] = sums[self.source[stop]].exponent - cost
+                best = max(best, share[stop])
+                stop += 1
+            if stop == start + 1:
+                share[start] = 1
+                sums[state].factor, sums[state].exponent = sums[self.source[start]].factor, best
+                continue
+            total: cython.double = 0
+            for arc in range(start, stop):
+                lower = share[arc] - best
+                share[arc] = sums[self.source[arc]].factor * exp(lower)
+                total += share[arc]
+            for arc in range(start, stop):
+                share[arc] /= total
+            if total > MAX_FACTOR:
+                best, total = best + log(total), 1
+            sums[state].factor, sums[state].exponent = total, best
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def backward(
+        self, first: cython.int, last: cython.int, posterior: FloatRows, column: cython.int
+    ) -> cython.int:
+        self.occupancy.assign(self.target[last - 1], 0)
+        self.occupancy.push_back(1)
+        for arc in range(last - 1, first - 1, -1):
+            posterior[arc, column] = self.share[arc] * self.occupancy[self.target[arc]]
+            self.occupancy[self.source[arc]] += posterior[arc, column]
+        return 0
