@@ -289,10 +289,14 @@ def options() -> Iterator[Case]:
         "k.train('exp/chain/decode_libri_train', lang='chain/lang', data='chain/data/libri_train',"
         " reading=k.Reading(lmwt=10))"
     )
-    command = f"kaldi-cnerr train {train} -o out.model"
-    fixed = f"{command} --lmwt 10"
-    yield Case("`train` in the API", ours, fixed, peer_name="the command")
-    yield Case("`train`, choosing the LM weight", command, fixed, peer_name="with `--lmwt`")
+    command = f"kaldi-cnerr train {train} --lmwt 10 -o out.model"
+    yield Case("`train` in the API", ours, command, peer_name="the command")
+    # This copy has no scoring, which would give the weight.
+    command = (
+        "kaldi-cnerr train exp/chain/once --lang chain/lang --data exp/chain/once -o out.model"
+    )
+    name, setup = "`train`, choosing the LM weight", repeated("chain/once", 1)
+    yield Case(name, command, f"{command} --lmwt 10", setup, "with `--lmwt`")
 
 
 def pretrained() -> Iterator[Case]:

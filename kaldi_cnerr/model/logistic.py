@@ -6,8 +6,9 @@ starts each fit from the last, knows the curvature, and needs no Python object f
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Flags, Floats, floats, sizes_of
+from kaldi_cnerr.core.columns import Flags, Floats, sizes_of
 from kaldi_cnerr.core.error_spans import CrfPosterior
+from kaldi_cnerr.model.code_sums import sum_by_code, sum_by_word
 from kaldi_cnerr.model.crf import Crf
 from kaldi_cnerr.model.forward_backward import forward_backward
 from kaldi_cnerr.model.lbfgs import Preconditioner, minimise
@@ -28,6 +29,11 @@ class LogisticTrainer:
         self._latest: Floats | None = None
         self._solved: dict[int, Floats] = {}
         """By the fold left out. Another fold's solution, which saw these words, is no start."""
+
+    def start_from(self, crf: Crf) -> None:
+        """For the next fit that leaves no fold out."""
+        weights = self._words.weights_of(crf)
+        self._latest = weights[:, 1] - weights[:, 0]
 
     def train(self, c2: float, without: int = -1, transitions: Floats | None = None) -> Crf:
         """The transitions, if there are any, stay as they are given."""
@@ -52,7 +58,7 @@ class LogisticTrainer:
     def _predict(self, point: Floats, transitions: Floats | None) -> tuple[Floats, Floats]:
         """Per word: the probability of "yes", and its part of the loss."""
         words = self._words
-        log_odds = (point * words.code_values)[words.codes].sum(axis=0)
+        log_odds = sum_by_word(words.codes, point * words.code_values)
         log_odds += point[: len(words.values)].astype(np.float32) @ words.values
         if transitions is None:
             normaliser = np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds)))
@@ -71,8 +77,7 @@ class LogisticTrainer:
         return sums
 
     def _sum_by_code(self, amounts: Floats) -> Floats:
-        codes, inputs = self._words.codes, len(self._words.code_values)
-        return floats(np.bincount(codes.ravel(), np.tile(amounts, len(codes)), inputs))
+        return sum_by_code(self._words.codes, amounts, len(self._words.code_values))
 
     def _inverse_curvature(
         self, probability: Floats, is_taught: Flags, c2: float

@@ -65,7 +65,7 @@ def fit_crf(encoder: Encoder, examples: Examples, task: HeadOptions) -> Fit:
         for first in range(1, shards):
             part = examples.take(utterances[first::shards])
             shard = _Shard(encoder, part, task, np.zeros(len(part.offsets) - 1, int), advance)
-            crfs.append(shard.train_like(fit.crf, fit.c2 / shards))
+            crfs.append(shard.train_from(fit.crf, fit.c2 / shards))
     mean = Crf(
         np.mean([crf.weights for crf in crfs], axis=0),
         np.mean([crf.bias for crf in crfs], axis=0),
@@ -124,6 +124,12 @@ class _Shard:
             return self.train(c2, without)
         self._advance(1)
         return self._logistic.train(c2, without, like.transitions if like else None)
+
+    def train_from(self, start: Crf, c2: float) -> Crf:
+        """Like another shard's CRF, whose weights are a good start."""
+        if not self.task.label_pairs:
+            self._logistic.start_from(start)
+        return self.train_like(start, c2)
 
     def held_out(self, train: Callable[[int], Crf], folds: Column) -> Floats:
         """Per word of these folds: its probability, from a CRF trained without its fold."""

@@ -66,3 +66,9 @@ class TaughtWords:
         by_attribute = np.zeros((*scales.shape, len(transitions)))
         by_attribute[scales != 0] = scaled[1:-1]
         return Crf(by_attribute, scaled[0], transitions)
+
+    def weights_of(self, crf: Crf) -> Floats:
+        """The reverse of `crf`."""
+        seen = crf.weights[self.encoder.attribute_scales != 0]
+        weights = np.vstack((crf.bias, seen)) / self.code_values[:-1, None]
+        return np.vstack((weights, np.zeros_like(crf.bias)))

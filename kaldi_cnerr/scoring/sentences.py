@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,7 +32,7 @@ class Sentences:
         return Sentences(self.tokens[spans(self.offsets[chosen], sizes)], offsets_of(sizes))
 
 
-@dataclass(frozen=True)
+@record
 class MatchRules:
     key: Ints
     """The same for words that are spelled the same."""
