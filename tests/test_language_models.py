@@ -227,7 +227,7 @@ def test_a_token_is_weighed_against_the_common_ones(tiny, kind, options):
 
 
 def test_the_common_tokens_cover_the_language():
-    assert neural._count_common([*range(90), *[50_000] * 10]) == 4096
+    assert neural._count_common([*range(90), *[50_000] * 10]) == 8192
     assert neural._count_common([*range(50), *[100_000] * 50]) == 131_072
 
 

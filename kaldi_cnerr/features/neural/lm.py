@@ -13,12 +13,12 @@ import threading
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from kaldi_cnerr.core.columns import Floats, offsets_of
+from kaldi_cnerr.core.columns import Floats
 from kaldi_cnerr.core.errors import InputError, abbreviate
 from kaldi_cnerr.core.extras import import_extra
 from kaldi_cnerr.core.networks import NULL
@@ -29,7 +29,7 @@ from kaldi_cnerr.features.neural.trie import ROOT, Part, Trie
 WORDS_AFTER_EDIT = 3
 """An edit is scored on at most this many words beyond it."""
 TO_BE_CHOSEN = 0
-_FEWEST_COMMON, _COMMON_SHARE = 4096, 0.8
+_FEWEST_COMMON, _COMMON_SHARE = 8192, 0.8
 _PIECE_WORDS, _CONTEXT_WORDS = 64, 24
 """A long utterance is scored in pieces, each after some of the words before it."""
 _MAX_WORD_TOKENS = 8
@@ -74,28 +74,22 @@ class NeuralModel:
             context, first, last, end = piece
             stop = min(last + WORDS_AFTER_EDIT, end)
             tokens = [token for word in spelled[context:stop] for token in word]
+            sizes = [len(word) for word in spelled[context:stop]]
+            starts = dict(enumerate(accumulate(sizes, initial=0), context))  # By word, in `tokens`.
             trunk = [ROOT]
             for token in tokens:
                 trunk.append(trie.extend(trunk[-1], [token]))
-            # By word: where its tokens start.
-            starts = dict(
-                enumerate(offsets_of(list(map(len, spelled[context:stop]))).tolist(), context)
-            )
             for word in range(first, last):
                 before, after = starts[word], starts[word + 1]
                 answers.append((result.word, word, trunk[after], trunk[before]))
+                following = tokens[after : starts[min(word + 1 + WORDS_AFTER_EDIT, end)]]
                 for edit in range(first_edit[word], first_edit[word + 1]):
                     other = [] if edits.replacement[edit] == NULL else self._tokenise(others[edit])
                     if edits.inserts is not None and edits.inserts[edit]:
                         other = other + spelled[word]
-                    horizon = starts[min(word + 1 + WORDS_AFTER_EDIT, end)]
-                    if edits.look_ahead is not None:
-                        # A deletion has no token of its own to be judged by.
-                        horizon = min(
-                            horizon, after + max(int(edits.look_ahead[edit]), 0 if other else 1)
-                        )
-                    leaf = trie.extend(trunk[before], other + tokens[after:horizon])
-                    answers.append((result.gain, edit, leaf, trunk[horizon]))
+                    rest = following[: _look_ahead(edits, edit, other)]
+                    leaf = trie.extend(trunk[before], other + rest)
+                    answers.append((result.gain, edit, leaf, trunk[after + len(rest)]))
             if len(trie.token) >= _NODES_AT_ONCE or piece is pieces[-1]:
                 totals = self._totals(trie)
                 for column, index, node, baseline in answers:
@@ -261,6 +255,14 @@ class NeuralModel:
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(self.name, cause, "Give `neural_lm` a model like GPT-2, Llama or Qwen")
+
+
+def _look_ahead(edits: Edits, edit: int, tokens: list[int]) -> int | None:
+    """How many of the following tokens an edit is scored on, or None for all."""
+    if edits.look_ahead is None:
+        return None
+    fewest = 0 if tokens else 1  # A deletion has no token of its own to be judged by.
+    return max(int(edits.look_ahead[edit]), fewest)
 
 
 def _count_common(tokens: list[int]) -> int:
