@@ -38,7 +38,7 @@ class SymbolTable(Vocabulary):
         super().__init__()
         del self.spellings  # For the property to fill in.
         self._text = text
-        self._places, repeats = rows_by_id(rows, rows[:, 0].max(initial=-1) + 1)
+        self._places, repeats = rows_by_id(rows, int(rows[:, 0].max(initial=-1)) + 1)
         self.is_listed: Flags = self._places[:, 1] > self._places[:, 0]
         """Per id: whether it has a symbol."""
         self.is_ambiguous = any(
